@@ -1,0 +1,5 @@
+"""One module for each command."""
+
+
+def command() -> None:
+    """Tasks and habits as quests."""

@@ -1,0 +1,1 @@
+"""The game, its vault and the companion, with no user interface."""

@@ -1,0 +1,1 @@
+"""What a player can do. Each action takes plain input and returns a receipt."""

@@ -1,0 +1,7 @@
+"""Reminders and unattended work."""
+
+from grind_core.settings.section import Section
+
+
+class ForgeSettings(Section):
+    pass
