@@ -1,0 +1,1 @@
+"""What the companion can call, and the one gate that each call passes."""

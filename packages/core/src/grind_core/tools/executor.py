@@ -1,0 +1,321 @@
+"""The gate. There is no other way to run a tool."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from grind_core.errors import GrindError
+from grind_core.jsonable import jsonable
+from grind_core.text import printable, shorten, valid_unicode
+from grind_core.tools.approval import Answer, ApprovalRequest, Approve, as_answer
+from grind_core.tools.tool import Intent, Json, Preview, Tool, ToolContext, ToolResult
+from grind_core.trust import secrets
+from grind_core.trust.addresses import urls_in
+from grind_core.trust.decision import ALL_EDITS, Decision, Policy, decide
+from grind_core.trust.levels import ADVISOR, SOVEREIGN
+from grind_core.trust.needs import Fetch, FileNeed, Use
+from grind_core.trust.rules import parse_rule, written_rules
+from grind_core.trust.workspace import workspace_at
+from grind_core.vault import Vault, trust
+
+if TYPE_CHECKING:
+    from grind_core.settings import Settings
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    input: Json
+    key: str  # made from the stored message and the call's place in it
+
+
+@dataclass(frozen=True)
+class GateHooks:
+    """Where hooks join in. Raising `GrindError` in one refuses the call."""
+
+    # Runs before the decision, so whatever input it returns is what gets decided.
+    before: Callable[[Call], Awaitable[Json | None]] | None = None
+    # May answer in the user's place, but cannot say yes to what must be asked each time.
+    approval: Callable[[ApprovalRequest], Awaitable[Answer | bool | None]] | None = None
+    after: Callable[[Call, ToolResult], Awaitable[ToolResult | None]] | None = None
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+class Gate:
+    def __init__(
+        self,
+        db: Vault,
+        settings: Settings,
+        tools: Iterable[Tool],
+        *,
+        conversation: str = "",
+        workspace: Path | str | None = None,
+        approve: Approve | None = None,
+        actor: str = "companion",
+        ceiling: int = SOVEREIGN,
+        plan: bool = False,
+        hooks: GateHooks | None = None,
+    ) -> None:
+        self.db, self.settings, self.tools = db, settings, {tool.name: tool for tool in tools}
+        self.conversation, self.workspace = conversation, workspace_at(workspace)
+        self.approve, self.actor, self.hooks = approve, actor, hooks or GateHooks()
+        self.ceiling, self.plan = ceiling, plan
+        self._rules = written_rules(settings.permissions)
+        self._asking = asyncio.Lock()
+        secrets.conceal_environment()
+
+    def narrowed(
+        self, tools: Iterable[Tool], *, actor: str, ceiling: int = SOVEREIGN, plan: bool = False
+    ) -> Gate:
+        """A sub-agent's gate: the same rules and queue of questions, and never more trust."""
+        from copy import copy
+
+        child = copy(self)
+        child.tools, child.actor = {tool.name: tool for tool in tools}, actor
+        child.ceiling, child.plan = min(ceiling, self.level()), plan or self.plan
+        return child
+
+    def level(self) -> int:
+        return min(trust.trust_level(self.db), self.ceiling)
+
+    def offered(self) -> list[Tool]:
+        policy = Policy(self.level(), (self.workspace,), self._rules, self.plan)
+        return [t for t in self.tools.values() if decide([_use(t)], policy).verdict != "deny"]
+
+    def heard(self, typed: str) -> None:
+        """Take note of what the user typed, whose URLs may then be fetched without asking."""
+        for url in urls_in(secrets.mask(valid_unicode(typed))):
+            trust.note_sighting(self.db, self.conversation, url)
+
+    async def run_step(
+        self,
+        calls: Sequence[Call],
+        *,
+        on_start: Callable[[Call], None] = _ignore,
+        on_output: Callable[[Call, str], None] = _ignore,
+        on_result: Callable[[Call, ToolResult], None] = _ignore,
+    ) -> list[ToolResult]:
+        """Run neighbours that change nothing together, and the rest in order.
+
+        `on_start` comes just before a tool runs, so never for a call that is refused.
+        """
+
+        async def run(call: Call) -> ToolResult:
+            result = await self.run(call, on_start=on_start, on_output=on_output)
+            on_result(call, result)
+            return result
+
+        results: list[ToolResult] = []
+        for harmless, neighbours in groupby(calls, self._changes_nothing):
+            group = list(neighbours)
+            if harmless and len(group) > 1:
+                tasks = [asyncio.create_task(run(call)) for call in group]
+                try:
+                    results += await asyncio.gather(*tasks)
+                finally:
+                    for task in tasks:
+                        task.cancel()
+                    await asyncio.wait(tasks)
+            else:
+                results += [await run(call) for call in group]
+        return results
+
+    async def run(
+        self,
+        call: Call,
+        *,
+        on_start: Callable[[Call], None] = _ignore,
+        on_output: Callable[[Call, str], None] = _ignore,
+    ) -> ToolResult:
+        """Decide one call and run it. Whatever goes wrong with it is a result."""
+        try:
+            tool, context, arguments = await self._admit(call)
+        except Exception as error:
+            return _presentable(_failure(error))
+        context.stream = lambda text: on_output(call, secrets.mask(text))
+        on_start(call)
+        try:
+            result = await tool.run(context, arguments)
+            result = _presentable(replace(result, outside=True) if tool.outside else result)
+            if self.hooks.after and (changed := await self.hooks.after(call, result)):
+                result = _presentable(replace(changed, outside=changed.outside or result.outside))
+        except Exception as error:
+            result = _presentable(replace(_failure(error), outside=tool.outside))
+        return result
+
+    def policy(self) -> Policy:
+        """Read afresh for each call, so that a change takes effect within a running turn."""
+        standing = trust.standing_rules(self.db, self.workspace, self.conversation)
+        grants = trust.grants(self.db, self.workspace)
+        return Policy(
+            self.level(),
+            (self.workspace, *(Path(grant.value) for grant in grants if grant.kind == "folder")),
+            (*self._rules, *(parse_rule("allow", rule, True) for rule in standing)),
+            self.plan,
+            can_ask=bool(self.approve or self.hooks.approval),
+            network=any(grant.kind == "network" for grant in grants),
+            accepts_unsandboxed=any(grant.kind == "unsandboxed" for grant in grants),
+        )
+
+    def _changes_nothing(self, call: Call) -> bool:
+        return call.name in self.tools and not self.tools[call.name].changes
+
+    async def _admit(self, call: Call) -> tuple[Tool, ToolContext, Json]:
+        tool = self.tools.get(call.name)
+        if tool is None:
+            names = ", ".join(tool.name for tool in self.offered())
+            raise GrindError(f"There is no tool {shorten(call.name, 80)}. There are: {names}.")
+        context = ToolContext(
+            self.db, self.settings, self.workspace, self.conversation, call.key, self.actor,
+            self.policy(),
+        )  # fmt: skip
+        # A locked tool's arguments are not even looked at.
+        locked = decide([_use(tool)], context.policy)
+        if locked.verdict == "deny":
+            self._settle(tool, context, "", locked)
+        if self.hooks.before:
+            changed = await self.hooks.before(call)
+            call = call if changed is None else call._replace(input=changed)
+            context.policy = self.policy()
+        if not isinstance(call.input, dict):
+            raise GrindError("Invalid arguments. They must be a JSON object.")
+        arguments = tool.check(call.input)
+        if tool.level > ADVISOR:
+            secrets.conceal_keyring()
+        intent = context.intent = _intent(tool, context, call, arguments)
+        decision = decide([_use(tool), *intent.needs], context.policy)
+        if decision.verdict == "ask":
+            async with self._asking:
+                await self._ask(tool, context, call, intent)
+        else:
+            self._settle(tool, context, intent.subject, decision)
+        return tool, context, arguments
+
+    async def _ask(self, tool: Tool, context: ToolContext, call: Call, intent: Intent) -> None:
+        def decide_again() -> Decision:
+            context.policy = self.policy()
+            return decide([_use(tool), *intent.needs], context.policy)
+
+        # The answer to the question before may have covered this one.
+        decision = decide_again()
+        if decision.verdict != "ask":
+            return self._settle(tool, context, intent.subject, decision)
+        preview = await asyncio.to_thread(intent.preview)
+        request = _request(call, context, intent, decision, preview)
+
+        hooked = await self.hooks.approval(request) if self.hooks.approval else None
+        if hooked is not None and as_answer(hooked).choice == "no":
+            decision = Decision("deny", f"a hook said no. {as_answer(hooked).reason}".strip(". "))
+        elif hooked is not None and decision.remedy:
+            decision = Decision("allow", "a hook approved it")
+        elif not self.approve:
+            decision = decide([_use(tool), *intent.needs], replace(context.policy, can_ask=False))
+        else:
+            answer = as_answer(await self.approve(request))
+            self._record(tool, context, intent, decision, answer, request.offers_all_edits)
+            context.approved = True
+        # Trust may have been lowered while the question waited.
+        if (latest := decide_again()).verdict == "deny":
+            self._settle(tool, context, intent.subject, latest)
+        if not context.approved:
+            self._settle(tool, context, intent.subject, decision)
+        return None
+
+    def _record(
+        self,
+        tool: Tool,
+        context: ToolContext,
+        intent: Intent,
+        asked: Decision,
+        answer: Answer,
+        offers_all_edits: bool,
+    ) -> None:
+        rules = tuple(rule for rule in asked.remedy if rule == secrets.mask(rule))
+        usual = ALL_EDITS if offers_all_edits else rules[0] if len(rules) == 1 else ""
+        if answer.choice == "no":
+            self._log(tool, context, "denied", intent.subject, answer.reason, usual)
+            why = f" They said: {answer.reason}" if answer.reason else ""
+            raise GrindError(f"Not run: the user said no.{why}")
+        self._log(tool, context, "approved", intent.subject, asked.reason, usual)
+        once_for_each_host = any(isinstance(need, Fetch) for need in intent.needs)
+        if answer.choice != "once" or once_for_each_host:
+            conversation = "" if answer.choice == "always" else self.conversation
+            # With no conversation to tie it to, a narrower answer must not become "always".
+            if conversation or answer.choice == "always":
+                for rule in (ALL_EDITS,) if answer.all_edits and offers_all_edits else rules:
+                    trust.add_standing_answer(self.db, rule, self.workspace, conversation)
+
+    def _settle(self, tool: Tool, context: ToolContext, subject: str, decision: Decision) -> None:
+        allowed = decision.verdict == "allow"
+        self._log(tool, context, "allowed" if allowed else "refused", subject, decision.reason)
+        if not allowed:
+            raise GrindError(f"Not run: {decision.reason}.")
+
+    def _log(
+        self,
+        tool: Tool,
+        context: ToolContext,
+        outcome: trust.Outcome,
+        subject: str,
+        reason: str,
+        rule: str = "",
+    ) -> None:
+        trust.log(
+            self.db, outcome, secrets.mask(subject), level=context.policy.level, actor=self.actor,
+            tool=tool.name, reason=secrets.mask(reason), rule=rule, workspace=self.workspace,
+            conversation=self.conversation,
+        )  # fmt: skip
+
+
+def _use(tool: Tool) -> Use:
+    return Use(tool.name, tool.level, tool.changes, judged=tool.intent is not None)
+
+
+def _intent(tool: Tool, context: ToolContext, call: Call, arguments: Json) -> Intent:
+    if tool.intent:
+        return tool.intent(context, arguments)
+
+    def shown(indent: int | None = None) -> str:
+        return json.dumps(jsonable(call.input), ensure_ascii=False, indent=indent)
+
+    # What a game tool was told is in the ledger, where the user can delete it.
+    return Intent(shown() if tool.level > ADVISOR else "", (), lambda: Preview(body=shown(2)))
+
+
+def _request(
+    call: Call, context: ToolContext, intent: Intent, asked: Decision, preview: Preview
+) -> ApprovalRequest:
+    def shown(text: str) -> str:
+        return printable(secrets.mask(text))
+
+    edits_workspace = bool(asked.remedy and intent.needs) and all(
+        isinstance(need, FileNeed) and need.writes and context.policy.holds(need.path)
+        for need in intent.needs
+    )
+    return ApprovalRequest(
+        call.id, call.key, call.name, secrets.mask_within(call.input), context.actor,
+        shown(intent.subject), shown(asked.reason), preview.kind, shown(preview.body),
+        tuple(map(shown, preview.notes)), tuple(map(shown, asked.remedy)), edits_workspace,
+    )  # fmt: skip
+
+
+def _failure(error: Exception) -> ToolResult:
+    if isinstance(error, GrindError):
+        return ToolResult(str(error), is_error=True)
+    if isinstance(error, OSError) and error.filename:
+        return ToolResult(f"{error.filename}: {error.strerror}.", is_error=True)
+    return ToolResult(f"The tool failed: {type(error).__name__}: {error}", is_error=True)
+
+
+def _presentable(result: ToolResult) -> ToolResult:
+    output = secrets.mask(valid_unicode(result.output))
+    return ToolResult(output, result.is_error, secrets.mask_within(result.details), result.outside)

@@ -1,0 +1,1 @@
+"""What the companion may do: levels, rules, the decision, and the sandbox."""

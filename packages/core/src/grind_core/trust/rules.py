@@ -1,0 +1,58 @@
+"""Rules such as `bash(git status*)` and `edit_file(src/**)`."""
+
+import glob
+import os
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from grind_core.settings.trust import RULE, Permissions
+from grind_core.trust.wildcards import path_matches
+
+Verdict = Literal["allow", "ask", "deny"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    verdict: Verdict
+    tool: str
+    pattern: str | None
+    standing: bool = False  # an answer to a prompt, rather than something the user wrote
+
+    def __str__(self) -> str:
+        return f"{self.tool}({self.pattern})" if self.pattern else self.tool
+
+    def is_for(self, *tools: str) -> bool:
+        return any(fnmatchcase(tool.lower(), self.tool) for tool in tools)
+
+    def path_pattern(self, root: Path) -> str:
+        """The pattern made absolute. As in .gitignore, a bare name matches at any depth."""
+        pattern = self.pattern or "**"
+        if pattern == "~" or pattern.startswith("~/"):
+            root, pattern = Path(os.path.realpath(Path.home())), "." + pattern[1:]
+        elif "/" not in pattern.rstrip("/") and pattern not in (".", ".."):
+            pattern = f"**/{pattern}"
+        return os.path.normpath(os.path.join(glob.escape(str(root)), pattern))
+
+    def covers_path(self, path: Path, root: Path) -> bool:
+        """Whether the pattern matches the path or a folder above it."""
+        anywhere = self.verdict != "allow" and "/" not in (self.pattern or "").rstrip("/")
+        pattern, text = self.path_pattern(Path("/") if anywhere else root), str(path)
+        if self.verdict != "allow":  # some file systems ignore case
+            pattern, text = pattern.lower(), text.lower()
+        return path_matches([*pattern.rstrip("/").split("/"), "**"], text.split("/"))
+
+
+@lru_cache(maxsize=4096)
+def parse_rule(verdict: Verdict, text: str, standing: bool = False) -> Rule:
+    found = RULE.fullmatch(text)
+    if not found:
+        raise ValueError(f"not a rule: {text}")
+    return Rule(verdict, found[1].lower(), found[2], standing)
+
+
+def written_rules(permissions: Permissions) -> tuple[Rule, ...]:
+    verdicts: tuple[Verdict, ...] = ("deny", "ask", "allow")
+    return tuple(parse_rule(v, text) for v in verdicts for text in getattr(permissions, v))
