@@ -7,6 +7,15 @@ import sys
 def main() -> None:
     # Collecting during imports and again at exit would cost more than most commands do.
     gc.disable()
+    if sys.argv[1:] == ["prompt"]:
+        from contextlib import suppress
+
+        from grind_cli.prompt_line import print_line
+
+        with suppress(Exception):  # on any trouble, the usual path below explains it
+            print_line()
+            gc.freeze()
+            return
     from grind_cli.app import run
 
     status = run(sys.argv[1:])

@@ -1,5 +1,29 @@
 """One module for each command."""
 
+from typing import Annotated
 
-def command() -> None:
-    """Tasks and habits as quests."""
+import typer
+
+from grind_cli.output import AsJson, say
+
+
+def command(
+    context: typer.Context,
+    as_json: AsJson = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Your tasks and habits, as quests. With no command, shows today.
+
+    Start with `grind quest add "Read daily"`, then `grind done read`. Or talk: `grind chat`.
+    """
+    if version:
+        from importlib.metadata import version as installed
+
+        say(f"grind {installed('grind-os')}")
+        raise typer.Exit
+    if not context.invoked_subcommand:
+        from grind_cli.commands import today
+
+        today.command(as_json)
+    elif as_json:
+        context.fail(f"Put --json after the command: grind {context.invoked_subcommand} --json")

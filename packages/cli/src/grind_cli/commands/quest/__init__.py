@@ -1,0 +1,61 @@
+"""`grind quest` and what its commands share."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+PANEL = "Play"
+
+Type = Annotated[
+    str | None,
+    typer.Option("--type", metavar="TYPE", help="bounty, daily, weekly, ritual, epic or chain."),
+]
+Difficulty = Annotated[
+    str | None, typer.Option(metavar="LEVEL", help="easy, medium, hard or epic.")
+]
+Skills = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--skill", metavar="SKILL", help="A path such as fitness/cardio. Repeat it for more."
+    ),
+]
+Due = Annotated[
+    str | None,
+    typer.Option(metavar="WHEN", help='"friday 5pm", "in 2 weeks". For a habit, its first day.'),
+]
+Repeat = Annotated[
+    str | None,
+    typer.Option(
+        metavar="RULE", help='"3x a week", "every mon, thu", "7 days after done", or an RRULE.'
+    ),
+]
+Target = Annotated[
+    str | None,
+    typer.Option(metavar="AMOUNT", help='A habit\'s amount for a day: "20 pages", "30 min".'),
+]
+Parent = Annotated[str | None, typer.Option(metavar="QUEST", help="The goal it is a step of.")]
+After = Annotated[
+    list[str] | None,
+    typer.Option(metavar="QUEST", help="A quest it waits for. Repeat it for more."),
+]
+Note = Annotated[str | None, typer.Option(metavar="TEXT", help="Anything worth keeping with it.")]
+Everything = Annotated[bool, typer.Option("--all", help="Every quest.")]
+Since = Annotated[
+    str | None,
+    typer.Option("--from", metavar="DAY", help="The first day, up to a week back. Default: today."),
+]
+
+
+def one_or_all(words: Sequence[str] | None, everything: bool) -> str | None:
+    if bool(words) == everything:
+        raise typer.BadParameter("Name a quest, or give --all.")
+    return " ".join(words) if words else None
+
+
+def command(context: typer.Context) -> None:
+    """Add, list and change quests."""
+    if not context.invoked_subcommand:
+        from grind_cli.commands.quest.list import command as list_open
+
+        list_open()

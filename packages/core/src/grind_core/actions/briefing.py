@@ -1,0 +1,50 @@
+"""The picture of now that the companion gets with each turn."""
+
+from datetime import datetime
+
+from grind_core.actions.today import Item, today
+from grind_core.actions.turn import look
+from grind_core.game.days import Calendar, duration_name
+from grind_core.text import shorten
+from grind_core.vault import Vault
+
+MOST = {"overdue": 5, "today": 12, "week": 5, "anytime": 5, "soon": 3}
+LONGEST_TITLE = 48
+
+
+def briefing(db: Vault, calendar: Calendar | None = None) -> str:
+    """The time on the first line, then the game. Bounded, whatever the vault holds."""
+    with look(db, calendar) as seen:
+        plan = today(seen, MOST)
+    status = plan.status
+    counts_as = (
+        "" if seen.today == seen.now.date() else f" (still counts as {seen.today:%a %Y-%m-%d})"
+    )
+    lines = [
+        f"Now: {seen.now:%a %Y-%m-%d %H:%M}{counts_as}",
+        f"Level {status.level}, {status.xp} XP",
+    ]
+    if timer := status.timer:
+        title = shorten(timer.title, LONGEST_TITLE)
+        lines.append(
+            f"Timer: {title}, since {timer.started:%a %H:%M} ({duration_name(timer.seconds)})"
+        )
+    for section, most in MOST.items():
+        items = [_item(item) for item in plan.items if item.section == section]
+        more = len(items[most:]) + plan.more.get(section, 0)
+        if items:
+            lines.append(
+                f"{section.title()}: {'; '.join(items[:most])}" + f"; +{more} more" * (more > 0)
+            )
+    if plan.done:
+        latest = "; ".join(shorten(title, LONGEST_TITLE) for title in plan.done[-5:])
+        lines.append(f"Done today ({len(plan.done)}): {latest}")
+    return "\n".join(lines)
+
+
+def _item(item: Item) -> str:
+    day = f"{item.due:%a %d %b}" if item.due and item.section in ("overdue", "soon") else ""
+    hour = f"{item.due:%H:%M}" if isinstance(item.due, datetime) else ""
+    streak = f"streak {item.streak}" + " at risk" * item.at_risk if item.streak else ""
+    extras = ", ".join(filter(None, (f"{day} {hour}".strip(), shorten(item.progress, 40), streak)))
+    return f"{item.id} {shorten(item.title, LONGEST_TITLE)}" + (f" ({extras})" if extras else "")

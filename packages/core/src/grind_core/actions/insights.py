@@ -1,0 +1,79 @@
+"""Findings and suggestions, worked out by code from the last twelve weeks."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from grind_core.actions.today import Today, today
+from grind_core.actions.turn import Look
+from grind_core.game import facts, insights
+from grind_core.game.days import DAY, WEEK
+from grind_core.game.insights import Finding
+from grind_core.text import counted
+from grind_core.vault import entries, quests
+
+MOST_OF_A_KIND = 3
+
+
+def findings(seen: Look) -> list[Finding]:
+    """What stands out, the most urgent first."""
+    return _findings(seen, today(seen))
+
+
+def suggestions(seen: Look) -> list[Finding]:
+    """Up to three things worth doing next. Nothing is created."""
+    plan = today(seen)
+    found = [finding for finding in _findings(seen, plan) if finding.advice]
+    named = {finding.quest for finding in found}
+    for item in plan.items:
+        if item.id not in named and item.section != "soon" and "waits" not in item.progress:
+            state = {"overdue": "overdue", "today": "due today"}.get(item.section, "open")
+            found.append(Finding("next", f"{item.title} is {state}.", {}, "Do it next.", item.id))
+    advice = "Start with one small habit."
+    return found[:3] or [
+        Finding("next", "Nothing is due.", {}, advice, new_quest="Walk daily !easy")
+    ]
+
+
+def _findings(seen: Look, plan: Today) -> list[Finding]:
+    kinds = (facts.COMPLETED, facts.LOGGED, facts.TIME_SPENT)
+    recent = entries.facts_between(
+        seen.db, seen.today - DAY * insights.WINDOW_DAYS, seen.today, kinds
+    )
+    done = [fact for fact in recent if fact.kind != facts.TIME_SPENT]
+    due = plan.size_of("overdue") + plan.size_of("today")
+    titles = {quest.title.casefold() for quest in quests.open_habits(seen.db)}
+    trends = sorted(_trends(seen), key=lambda f: f.counts["now"] - f.counts["a week ago"])
+    rhythm = [*insights.by_weekday(done, seen.today), *insights.by_hour(done)]
+    groups = (
+        _at_risk(plan),
+        insights.overload(done, due, seen.today),
+        (trend for trend in trends if trend.kind == "fading"),
+        insights.neglected_skills(done, seen.today),
+        insights.repeated_logs(done, titles),
+        (trend for trend in reversed(trends) if trend.kind == "growing"),
+        rhythm or [insights.TOO_LITTLE],
+        insights.time_by_skill(recent),
+    )
+    return [finding for group in groups for finding in islice(group, MOST_OF_A_KIND)]
+
+
+def _at_risk(plan: Today) -> Iterator[Finding]:
+    for item in sorted(
+        (item for item in plan.items if item.at_risk), key=lambda item: -item.streak
+    ):
+        cost = "costs a shield" if item.shields else "ends"
+        length = counted(item.streak, item.streak_unit)
+        text = f"{item.title}: a streak of {length} {cost} unless it is done today."
+        counts = {"streak": item.streak, "shields": item.shields}
+        yield Finding("at risk", text, counts, "Do it today.", item.id)
+
+
+def _trends(seen: Look) -> Iterator[Finding]:
+    for quest in quests.open_habits(seen.db):
+        habit = seen.habit(quest, seen.today - WEEK)
+        before, now = (
+            habit.standing(day).streak.strength for day in (seen.today - WEEK, seen.today)
+        )
+        yield from insights.strength_trend(
+            quest.short, quest.title, round(100 * before), round(100 * now)
+        )

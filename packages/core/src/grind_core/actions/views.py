@@ -1,0 +1,173 @@
+"""A quest as the player sees it today."""
+
+from datetime import date, datetime
+from itertools import islice
+from typing import NamedTuple
+
+from grind_core.actions.finding import blockers, find_quest
+from grind_core.actions.turn import Look
+from grind_core.game import facts
+from grind_core.game.achievements import QUEST_DONE, QUEST_SECONDS, QUEST_XP
+from grind_core.game.days import FOREVER
+from grind_core.game.habits import Habit, Standing
+from grind_core.game.quests import GOAL_TYPES, QUEST_TYPES, Quest, Target, one_of
+from grind_core.game.rests import Span, paused_spans, span_holding
+from grind_core.game.schedules import Schedule, describe
+from grind_core.game.skills import skill_paths, with_ancestors
+from grind_core.game.streaks import OPEN
+from grind_core.game.xp import tier_of
+from grind_core.vault import entries, quests
+
+STATUSES = ("open", "paused", "completed", "abandoned")
+
+
+class QuestView(NamedTuple):
+    id: str
+    title: str
+    type: str
+    difficulty: str
+    status: str
+    skills: tuple[str, ...]
+    note: str
+    made: date
+    position: int  # orders quests by when they were made
+    completions: int
+    xp: int
+    seconds: int
+    parent: str | None
+    waiting_on: tuple[str, ...]  # titles
+    steps_done: int
+    steps_total: int
+    paused_until: date | None  # None too when the pause has no end
+    due: date | datetime | None = None
+    overdue: bool = False
+    repeat: str | None = None
+    upcoming: tuple[date, ...] = ()
+    streak: int = 0
+    streak_unit: str | None = None
+    best_streak: int = 0
+    tier: str = ""
+    shields: int = 0
+    strength: int | None = None  # percent
+    target: Target | None = None
+    amount: float = 0  # toward today's target
+    period_done: int = 0
+    period_need: int = 0
+
+
+def view_of(seen: Look, quest: Quest) -> QuestView:
+    db, is_open = seen.db, quest.status == "open"
+    pause = pause_on(seen, quest, seen.today) if is_open else None
+    parent = quests.get(db, quest.parent) if quest.parent else None
+    steps_done, steps_total = (
+        quests.count_steps(db, quest.id) if quest.type in GOAL_TYPES else (0, 0)
+    )
+    view = QuestView(
+        id=quest.short,
+        title=quest.title,
+        type=quest.type,
+        difficulty=quest.difficulty,
+        status="paused" if pause else quest.status,
+        skills=quest.skills,
+        note=quest.note,
+        made=quest.made,
+        position=quest.position,
+        completions=entries.total(db, QUEST_DONE, quest.id),
+        xp=entries.total(db, QUEST_XP, quest.id),
+        seconds=entries.total(db, QUEST_SECONDS, quest.id),
+        parent=parent.short if parent else None,
+        waiting_on=tuple(other.title for other in blockers(seen, quest)) if is_open else (),
+        steps_done=steps_done,
+        steps_total=steps_total,
+        paused_until=pause[1] if pause and pause[1] < FOREVER else None,
+    )
+    if quest.eras:
+        return _with_habit(seen, quest, view)
+    overdue = is_open and quest.due is not None and quest.due < seen.today
+    return view._replace(due=due_of(seen, quest), overdue=overdue)
+
+
+def show_quest(seen: Look, typed: str) -> tuple[QuestView, list[QuestView]]:
+    """A quest and its direct steps."""
+    quest = find_quest(seen, typed)
+    return view_of(seen, quest), [view_of(seen, s) for s in quests.steps_of(seen.db, quest.id)]
+
+
+def list_quests(
+    seen: Look,
+    text: str = "",
+    *,
+    type: str | None = None,
+    skill: str | None = None,
+    status: str | None = None,
+    limit: int | None = None,
+) -> list[QuestView]:
+    """Open and paused quests, habits first, unless `status` names another or is "all"."""
+    wanted = one_of("status", status, (*STATUSES, "all")) if status else None
+    kind = one_of("quest type", type, QUEST_TYPES) if type else None
+    paths = set(skill_paths([skill] if skill else []))
+    among = {
+        "all": "status IN ('open', 'completed', 'abandoned')",
+        "abandoned": "status = 'abandoned'",
+        "completed": "status IN ('open', 'completed')",  # an ended habit is stored as open
+    }.get(wanted or "", quests.OPEN)
+    if text.strip():
+        found = quests.matching(seen.db, text, among)
+    else:
+        order = "status DESC, repeats DESC, due IS NULL, due, position"
+        found = quests.select(seen.db, among, order=order)
+    kept = (q for q in found if kind in (None, q.type) and paths <= with_ancestors(q.skills))
+    shown = STATUSES if wanted == "all" else (wanted,) if wanted else ("open", "paused")
+    views = (view_of(seen, quest) for quest in kept)
+    return list(islice((view for view in views if view.status in shown), limit))
+
+
+def pause_on(seen: Look, quest: Quest, day: date) -> Span | None:
+    own = entries.of_subject(seen.db, quest.id, day)
+    shared = entries.of_subject(seen.db, facts.EVERY_QUEST, day)
+    return span_holding(paused_spans(quest, own + shared), day)
+
+
+def due_of(seen: Look, quest: Quest) -> date | datetime | None:
+    return seen.calendar.local(quest.due_at) if quest.due_at else quest.due
+
+
+def occurrence_due(seen: Look, schedule: Schedule, day: date) -> date | datetime:
+    return day if schedule.at is None else seen.calendar.moment(day, schedule.at)
+
+
+def _with_habit(seen: Look, quest: Quest, view: QuestView) -> QuestView:
+    day = min(quest.abandoned or seen.today, seen.today)  # an abandoned streak stays as it was
+    habit, schedule = seen.habit(quest, day), quest.eras[-1].schedule
+    standing = habit.standing(day)
+    streak = standing.streak
+    view = view._replace(
+        repeat=describe(schedule),
+        streak=streak.length,
+        streak_unit=streak.unit or schedule.streak_unit,
+        best_streak=streak.best,
+        tier=tier_of(streak.run),
+        shields=streak.shields,
+        strength=round(100 * streak.strength),
+        target=quest.target,
+        amount=habit.amount_on(seen.today),
+        period_done=standing.done,
+        period_need=standing.need,
+    )
+    return _with_next(seen, habit, standing, view) if quest.status == "open" else view
+
+
+def _with_next(seen: Look, habit: Habit, standing: Standing, view: QuestView) -> QuestView:
+    schedule, period = habit.quest.eras[-1].schedule, standing.period
+    upcoming = tuple(islice(habit.upcoming(seen.today), 3))
+    unmet = (
+        period.due if period and standing.outcome == OPEN and schedule.kind != "weekly" else None
+    )
+    due = unmet or next(iter(upcoming), None)
+    if due is None and schedule.until and view.status == "open":
+        return view._replace(status="completed")
+    return view._replace(
+        upcoming=upcoming,
+        due=due and occurrence_due(seen, schedule, due),
+        overdue=due is not None and due < seen.today,
+    )

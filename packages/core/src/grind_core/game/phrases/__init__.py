@@ -1,0 +1,1 @@
+"""Reading what people type: days, times, amounts, schedules and whole quest lines."""
