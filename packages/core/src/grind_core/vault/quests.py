@@ -20,7 +20,7 @@ def store(db: Vault, id: str, body: dict[str, Any]) -> None:
         db.sql.execute("DELETE FROM quests WHERE id = ?", (id,))
         return
     quest = read_quest(id, body)
-    words = "".join(f" {word}" for word in search_words(quest.title))
+    words = "".join(f" {word} " for word in search_words(quest.title))
     db.sql.execute(
         "REPLACE INTO quests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -52,8 +52,7 @@ def short_is_taken(db: Vault, short: str) -> bool:
 
 def matching(db: Vault, text: str, among: str) -> Iterator[Quest]:
     """Quests in whose title each word of the text begins a word."""
-    words = search_words(text)[:50]
-    needles = [word if ord(word[0]) >= _UNSPACED_SCRIPTS else f" {word}" for word in words]
+    needles = [_needle(word) for word in search_words(text)[:50]]
     tests = "".join(" AND instr(words, ?)" for _ in needles) or " AND words = ''"
     index = "quests INDEXED BY ix_quests_words"  # scanned without reading any quest's body
     return select(db, f"rowid IN (SELECT rowid FROM {index} WHERE {among}{tests})", needles)
@@ -116,3 +115,9 @@ def search_words(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", text.casefold())
     kept = (c if c.isalnum() else "" if unicodedata.category(c)[0] == "M" else " " for c in plain)
     return "".join(kept).split()
+
+
+def _needle(word: str) -> str:
+    if word[-1].isdecimal():
+        return f" {word} "  # "chapter 1" is not the start of "chapter 12"
+    return word if ord(word[0]) >= _UNSPACED_SCRIPTS else f" {word}"

@@ -31,7 +31,7 @@ _SYNONYMS = ADVERBS | {
 _SYNONYMS |= {"begin": "first", "beginning": "first", "start": "first", "end": "last"}
 _SYNONYMS |= {"through": "to", "thru": "to", "-": "to"}
 _PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
-_FILLERS = ("on", "the", "of", "and", "&", "in", "at", "a", "per", "once")
+_FILLERS = ("every", "on", "of", "and", "&", "in", "at", "a", "per", "once")
 DAY_SETS: dict[str, tuple[int, ...]] = dict.fromkeys(
     ("weekday", "weekdays", "workday", "workdays"), (0, 1, 2, 3, 4)
 )
@@ -64,7 +64,7 @@ class _Pattern:
         following = self.words[0] if self.words else ""
         nth, count = ordinal(word), 2 if word == "other" else number(word)
         names_a_day = UNITS.get(following) == "day" and self.within_month
-        if following in UNITS and not names_a_day and (count or nth) is not None:
+        if following in UNITS and not names_a_day and (nth or count is not None):
             self._every(count or nth or 0, UNITS[self.words.pop(0)])
         elif word == "other" and following in DAY_SETS and len(DAY_SETS[following]) <= 2:
             self._every(2, "week")
@@ -85,7 +85,7 @@ class _Pattern:
             self._every(1, UNITS[word])
         elif word in _PARTS_OF_DAY:
             self.unit = self.unit or (None if self.weekdays else "day")
-        elif word != "every":
+        elif word not in _FILLERS:
             raise _Unreadable
 
     def _every(self, interval: int, unit: str) -> None:
@@ -142,7 +142,7 @@ class _Pattern:
 def read_rule(words: list[str]) -> dict[str, str] | None:
     pieces = " ".join(words).replace("-", " - ").replace("–", " - ").replace("/", " ").split()
     expanded = " ".join(_SYNONYMS.get(word, word) for word in pieces).split()
-    words = [word for word in expanded if word not in _FILLERS]
+    words = [word for word in expanded if word != "the"]
     try:
         if "except" not in words:
             return _Pattern(words).parts()
