@@ -1,7 +1,9 @@
 """Automatic backups and sync."""
 
+from pydantic import PositiveInt
+
 from grind_core.settings.section import Section
 
 
 class BackupSettings(Section):
-    pass
+    backup_days: PositiveInt = 14

@@ -1,0 +1,70 @@
+"""Printing a turn: the reply to stdout, and what happens around it to stderr."""
+
+import gc
+import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+import typer
+
+from grind_cli.output import paint, print_json
+from grind_core.agent.events import Event
+from grind_core.models.endpoint import close_connections
+from grind_core.text import one_line, shorten
+
+
+class _Printer:
+    def __init__(self) -> None:
+        self.open_line: str | None = None  # the kind of text whose last line is unfinished
+        self.has_model = False  # without one, the reply is the results themselves
+
+    def show(self, event: Event) -> None:
+        if event.type == "text-delta":
+            self._stream(event.type, event.text)
+        elif event.type == "reasoning" or event.type == "tool-output":
+            if sys.stderr.isatty():
+                self._stream(event.type, event.text.replace("\r\n", "\n"))
+        elif event.type == "usage":
+            self.has_model = True
+        elif event.type == "tool-result" and self.has_model:
+            # The result, and not the model's word, is what says that something changed.
+            failed, colour = (" failed", "red") if event.is_error else ("", "green")
+            self._aside(
+                f"· {event.name}{failed}: {shorten(one_line(event.output[:400]), 160)}", colour
+            )
+        elif event.type == "notice" or event.type == "error":
+            self._aside(event.message, "red" if event.type == "error" else "yellow")
+        elif event.type in ("tool-call", "done"):
+            self.end_line()
+
+    def end_line(self) -> None:
+        if self.open_line:
+            typer.echo(err=self.open_line != "text-delta")
+        self.open_line = None
+
+    def _stream(self, kind: str, text: str) -> None:
+        if self.open_line != kind:
+            self.end_line()
+        aside = kind != "text-delta"
+        typer.echo(paint(text, dim=True) if aside else paint(text), nl=False, err=aside)
+        self.open_line = None if text.endswith("\n") else kind
+
+    def _aside(self, text: str, colour: str) -> None:
+        self.end_line()
+        typer.echo(paint(text, colour), err=True)
+
+
+async def show_turn(events: AsyncGenerator[Event, None], as_json: bool) -> bool:
+    """Whether the turn came to its own end."""
+    show, reason = print_json if as_json else _Printer().show, None
+    try:
+        async with aclosing(events):
+            async for event in events:
+                if not gc.isenabled():  # the SDK is imported by now, and a turn may last long
+                    gc.freeze()
+                    gc.enable()
+                show(event)
+                reason = event.reason if event.type == "done" else None
+    finally:
+        await close_connections()
+    return reason == "end"

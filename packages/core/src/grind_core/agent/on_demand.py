@@ -1,0 +1,73 @@
+"""Tools that are kept out of requests until the model looks for them.
+
+Their names ride on a message, their schemas come back as a result, and `use_tool` calls them.
+So the tool list, and with it the epoch, stays the same however many come and go.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic_core import to_json
+
+from grind_core.agent.history import Audience
+from grind_core.errors import GrindError
+from grind_core.models.messages import ToolMessage, UserMessage, load_message
+from grind_core.text import shorten
+from grind_core.tools.tool import Tool, ToolContext, tool
+from grind_core.vault import conversations
+
+MOST_FOUND = 5
+LONGEST_INDEX = 1500  # characters
+
+
+def index(tools: Sequence[Tool]) -> str:
+    """Their names, as many as fit."""
+    names = ", ".join(tool.name for tool in tools if tool.name != "read_more")
+    if len(names) <= LONGEST_INDEX:
+        return names
+    shown = names[:LONGEST_INDEX].rpartition(", ")[0]
+    return f"{shown} and {names.count(', ') - shown.count(', ')} more"
+
+
+def finder(available: Callable[[], Sequence[Tool]]) -> Tool:
+    @tool(level=1, changes=False)
+    def find_tools(query: str) -> str:
+        """Get the schemas of <more_tools>, by name or keywords."""
+        words = set(re.findall(r"[^\W_]+", query.lower()))
+
+        def score(tool: Tool) -> int:
+            name, description = tool.name.lower(), tool.description.lower()
+            named = name in re.findall(r"[\w-]+", query.lower())
+            return 100 * named + sum(3 * (word in name) + (word in description) for word in words)
+
+        found = sorted(filter(score, available()), key=score, reverse=True)[:MOST_FOUND]
+        lines = [
+            f"{t.name}: {shorten(t.description, 1000)}\n{to_json(t.schema).decode()}" for t in found
+        ]
+        return "\n\n".join(lines) or f"No tool matches. There are: {index(available()) or 'none'}."
+
+    return find_tools
+
+
+@tool(level=1, changes=False)
+def use_tool(name: str, input: dict[str, Any] | None = None) -> str:
+    """Call a tool from find_tools."""
+    raise GrindError("Give the name of another tool, and its arguments as the object `input`.")
+
+
+@tool(level=1, changes=False)
+def read_more(context: ToolContext, id: int, offset: int = 0) -> str:
+    """Read on in a result or message that was cut."""
+    entry = conversations.entry(context.db, context.conversation, id) if 0 < id < 1 << 62 else None
+    if not entry or entry.kind not in ("user", "tool"):
+        raise GrindError(f"Nothing in this conversation was cut with the id {id}.")
+    message = load_message(entry.kind, entry.body, id)
+    assert isinstance(message, UserMessage | ToolMessage)
+    text = message.output if isinstance(message, ToolMessage) else message.prompt
+    if not 0 <= offset < len(text):
+        raise GrindError(f"The offset must be from 0 to {len(text) - 1}.")
+    window = conversations.find(context.db, context.conversation).context_window or 8000
+    end = offset + Audience("", window).longest_result - 100
+    ending = f"[Next offset: {end} of {len(text)}]" if end < len(text) else "[End]"
+    return f"{text[offset:end]}\n{ending}"

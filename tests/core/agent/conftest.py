@@ -1,0 +1,1 @@
+from tests.support.chat import api, chat, wire  # noqa: F401
