@@ -4,6 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from grind_core.text import printable
+from grind_core.tools.tool import Call, Intent, Preview, ToolContext
+from grind_core.trust import secrets
+from grind_core.trust.decision import Decision
+from grind_core.trust.needs import FileNeed
+
 Choice = Literal["once", "conversation", "always", "no"]
 
 
@@ -40,3 +46,20 @@ def as_answer(given: object) -> Answer:
     if isinstance(given, Answer) and given.choice in ("once", "conversation", "always", "no"):
         return given
     return Answer("once" if given is True else "no")
+
+
+def request_for(
+    call: Call, context: ToolContext, intent: Intent, asked: Decision, preview: Preview
+) -> ApprovalRequest:
+    def shown(text: str) -> str:
+        return printable(secrets.mask(text))
+
+    edits_workspace = bool(asked.remedy and intent.needs) and all(
+        isinstance(need, FileNeed) and need.writes and context.policy.holds(need.path)
+        for need in intent.needs
+    )
+    return ApprovalRequest(
+        call.id, call.key, call.name, secrets.mask_within(call.input), context.actor,
+        shown(intent.subject), shown(asked.reason), preview.kind, shown(preview.body),
+        tuple(map(shown, preview.notes)), tuple(map(shown, asked.remedy)), edits_workspace,
+    )  # fmt: skip

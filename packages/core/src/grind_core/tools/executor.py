@@ -5,22 +5,23 @@ from __future__ import annotations
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
 from grind_core.jsonable import jsonable
-from grind_core.text import printable, shorten, valid_unicode
-from grind_core.tools.approval import Answer, ApprovalRequest, Approve, as_answer
-from grind_core.tools.tool import Intent, Json, Preview, Tool, ToolContext, ToolResult
+from grind_core.text import shorten, valid_unicode
+from grind_core.tools.approval import Answer, ApprovalRequest, Approve, as_answer, request_for
+from grind_core.tools.tool import Call, Intent, Json, Preview, Tool, ToolContext, ToolResult
 from grind_core.trust import secrets
 from grind_core.trust.addresses import urls_in
 from grind_core.trust.decision import ALL_EDITS, Decision, Policy, decide
 from grind_core.trust.levels import ADVISOR, SOVEREIGN
-from grind_core.trust.needs import Fetch, FileNeed, Use
-from grind_core.trust.rules import parse_rule, written_rules
+from grind_core.trust.needs import Fetch, Use
+from grind_core.trust.rules import described, parse_rule, written_rules
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault, trust
 
@@ -28,11 +29,7 @@ if TYPE_CHECKING:
     from grind_core.settings import Settings
 
 
-class Call(NamedTuple):
-    id: str
-    name: str
-    input: Json
-    key: str  # made from the stored message and the call's place in it
+__all__ = ["Call", "Gate", "GateHooks"]
 
 
 @dataclass(frozen=True)
@@ -72,13 +69,12 @@ class Gate:
         self._rules = written_rules(settings.permissions)
         self._asking = asyncio.Lock()
         secrets.conceal_environment()
+        trust.note_settings(db, list(map(secrets.mask, described(settings))))
 
     def narrowed(
         self, tools: Iterable[Tool], *, actor: str, ceiling: int = SOVEREIGN, plan: bool = False
     ) -> Gate:
         """A sub-agent's gate: the same rules and queue of questions, and never more trust."""
-        from copy import copy
-
         child = copy(self)
         child.tools, child.actor = {tool.name: tool for tool in tools}, actor
         child.ceiling, child.plan = min(ceiling, self.level()), plan or self.plan
@@ -210,7 +206,7 @@ class Gate:
         if decision.verdict != "ask":
             return self._settle(tool, context, intent.subject, decision)
         preview = await asyncio.to_thread(intent.preview)
-        request = _request(call, context, intent, decision, preview)
+        request = request_for(call, context, intent, decision, preview)
 
         hooked = await self.hooks.approval(request) if self.hooks.approval else None
         if hooked is not None and as_answer(hooked).choice == "no":
@@ -289,23 +285,6 @@ def _intent(tool: Tool, context: ToolContext, call: Call, arguments: Json) -> In
 
     # What a game tool was told is in the ledger, where the user can delete it.
     return Intent(shown() if tool.level > ADVISOR else "", (), lambda: Preview(body=shown(2)))
-
-
-def _request(
-    call: Call, context: ToolContext, intent: Intent, asked: Decision, preview: Preview
-) -> ApprovalRequest:
-    def shown(text: str) -> str:
-        return printable(secrets.mask(text))
-
-    edits_workspace = bool(asked.remedy and intent.needs) and all(
-        isinstance(need, FileNeed) and need.writes and context.policy.holds(need.path)
-        for need in intent.needs
-    )
-    return ApprovalRequest(
-        call.id, call.key, call.name, secrets.mask_within(call.input), context.actor,
-        shown(intent.subject), shown(asked.reason), preview.kind, shown(preview.body),
-        tuple(map(shown, preview.notes)), tuple(map(shown, asked.remedy)), edits_workspace,
-    )  # fmt: skip
 
 
 def _failure(error: Exception) -> ToolResult:

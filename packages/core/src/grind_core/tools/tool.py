@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 
+class Call(NamedTuple):
+    id: str
+    name: str
+    input: Json
+    key: str  # made from the stored message and the call's place in it
+
+
 @dataclass(frozen=True)
 class ToolResult:
     output: str  # for the model

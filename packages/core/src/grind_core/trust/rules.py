@@ -8,10 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from grind_core.settings.trust import RULE, Permissions
+from grind_core.settings.trust import RULE, Permissions, TrustSettings
 from grind_core.trust.wildcards import path_matches
 
 Verdict = Literal["allow", "ask", "deny"]
+VERDICTS: tuple[Verdict, ...] = ("deny", "ask", "allow")
 
 
 @dataclass(frozen=True)
@@ -54,5 +55,14 @@ def parse_rule(verdict: Verdict, text: str, standing: bool = False) -> Rule:
 
 
 def written_rules(permissions: Permissions) -> tuple[Rule, ...]:
-    verdicts: tuple[Verdict, ...] = ("deny", "ask", "allow")
-    return tuple(parse_rule(v, text) for v in verdicts for text in getattr(permissions, v))
+    return tuple(parse_rule(v, text) for v in VERDICTS for text in getattr(permissions, v))
+
+
+def described(settings: TrustSettings) -> list[str]:
+    """Each setting that widens or narrows what tools may do, as a line."""
+    return [
+        *(f"{rule.verdict} {rule}" for rule in written_rules(settings.permissions)),
+        *(f"guardrail {name}: {pattern}" for name, pattern in settings.guardrails.items()),
+        *(f"fetch from {host}" for host in settings.fetch_allow_hosts),
+        *(f"pass ${name} to commands" for name in settings.shell_pass_env),
+    ]

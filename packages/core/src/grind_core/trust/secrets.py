@@ -78,7 +78,8 @@ def fill_secrets(text: str) -> str:
 
 
 def is_secret_variable(name: str, value: str) -> bool:
-    return bool(_SECRET_NAME.search(name) or _URL_PASSWORD.search(value))
+    named = _SECRET_NAME.search(name) and not name.startswith("GIT_CONFIG_KEY_")
+    return bool(named or _URL_PASSWORD.search(value))
 
 
 def conceal(name: str, value: str) -> None:
@@ -95,7 +96,7 @@ def conceal_environment() -> None:
     for name, value in os.environ.items():
         if password := _URL_PASSWORD.search(value):
             conceal(name, password[0][3:-1])
-        elif _SECRET_NAME.search(name) and not os.path.exists(value):
+        elif is_secret_variable(name, value) and not os.path.exists(value):
             conceal(name, value)
 
 

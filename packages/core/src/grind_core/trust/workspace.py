@@ -17,3 +17,14 @@ def workspace_at(start: Path | str | None = None) -> Path:
     """The workspace for Grind started in this folder. `~/Grind` may not exist yet."""
     folder = real(os.path.expanduser(start or "."))
     return real(Path.home() / "Grind") if is_too_wide(folder) else folder
+
+
+def system_program(name: str, roots: tuple[Path, ...]) -> str | None:
+    """A program for Grind itself to run, so never one that a tool could have put on the PATH."""
+    for folder in [*os.defpath.split(os.pathsep), *os.get_exec_path()]:
+        program = os.path.join(folder, name)
+        if os.path.isabs(folder) and os.path.isfile(program) and os.access(program, os.X_OK):
+            places = (real(folder), real(program))
+            if not any(place.is_relative_to(root) for place in places for root in roots):
+                return str(places[0] / name)
+    return None

@@ -83,6 +83,17 @@ def log(
     )
 
 
+def note_settings(db: Vault, lines: list[str]) -> None:
+    """config.toml is edited by hand, so its changes are logged when they are first seen."""
+    if db.local("trust_settings", []) != lines:
+        with db.write():
+            before = db.local("trust_settings", [])
+            for verb, these, those in (("add", lines, before), ("remove", before, lines)):
+                for line in (line for line in these if line not in those):
+                    log(db, "changed", f"settings: {verb} {line}")
+            db.set_local("trust_settings", lines)
+
+
 def trust_log(db: Vault, most: int, *, game_calls: bool = False) -> list[LogEntry]:
     """The newest entries first. Allowed level 1 calls have no subject, and are many."""
     rows = db.sql.execute(

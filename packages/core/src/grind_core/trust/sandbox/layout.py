@@ -1,0 +1,141 @@
+"""What a sandboxed command sees, whichever sandbox enforces it."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from grind_core.errors import GrindError
+from grind_core.home import private_dir
+from grind_core.trust.decision import Policy, decide
+from grind_core.trust.git_folders import git_code, worktree_code
+from grind_core.trust.levels import SOVEREIGN
+from grind_core.trust.needs import FileNeed
+from grind_core.trust.places import is_env_file, is_key_file
+from grind_core.trust.protected import Protections, sandbox_folders
+from grind_core.trust.rules import Rule
+from grind_core.trust.sandbox.survey import Finding, Survey
+from grind_core.trust.workspace import real
+
+_NEIGHBOUR_DEPTH = 3
+_FILE_TOOLS = ("read_file", "edit_file", "write_file")
+
+
+@dataclass(frozen=True)
+class Layout:
+    roots: list[str]
+    scratch: str  # the workspace's own temporary and cache folder
+    hidden: list[str]
+    read_only: list[str]
+    pinned: list[str]  # folders that stay writable but cannot be renamed
+    # Protected names within the roots that are missing or links, which no mount can hold in place.
+    watched: dict[str, str | None]
+    repositories: set[Finding]
+    survey: Survey
+
+
+def is_within(path: str, folders: Iterable[str]) -> bool:
+    return f"{path}/".startswith(tuple(f"{folder}/" for folder in folders))
+
+
+def outermost(paths: Iterable[str]) -> list[str]:
+    kept: list[str] = []
+    for path in sorted(set(paths), key=lambda path: f"{path}/"):
+        if not is_within(path, kept[-1:]):
+            kept.append(path)
+    return kept
+
+
+def lay_out(policy: Policy, protections: Protections) -> Layout:
+    workspace, resolve = policy.roots[0], protections.resolve
+    if why := protections.why_unreadable(workspace):
+        raise GrindError(f"The workspace {workspace} is {why}. Start Grind in another folder.")
+    # An added folder that has since become a link no longer is what the user added.
+    roots = outermost(str(root) for root in policy.roots if root.is_dir() and real(root) == root)
+    rules = tuple(
+        r for r in policy.rules if r.pattern and not r.standing and r.is_for(*_FILE_TOOLS)
+    )
+    survey = _survey(policy.roots, rules)
+    inside = [finding for root in roots for finding in survey.within(root)]
+    home = str(real(Path.home()))
+    nearby = survey.around([home], _NEIGHBOUR_DEPTH) + survey.around([str(workspace.parent)], 1)
+
+    code = [*protections.read_only, *(Path(path) for kind, path in inside if kind == "read-only")]
+    above = [folder for root in roots for folder in Path(root).parents]
+    worktrees = [Path(path) for kind, path in inside if kind == "worktree"]
+    for worktree in worktrees + [folder for folder in above if os.path.lexists(folder / ".git")]:
+        code += worktree_code(worktree)
+    code += [place for kind, path in inside if kind == "git" for place in git_code(Path(path))]
+
+    closed = [*protections.closed, *_denied_elsewhere(rules, workspace)]
+    by_name = [Path(path) for kind, path in inside + nearby if kind == "hidden"]
+    hidden = outermost(p for p in map(resolve, [*closed, *by_name]) if os.path.exists(p))
+    hidden = [path for path in hidden if not is_within(str(workspace), [path])]
+    read_only = outermost(
+        path
+        for path in map(resolve, code)
+        if (is_within(path, roots) or any(is_within(root, [path]) for root in roots))
+        and os.path.exists(path)
+    )
+    steps = {step for place in [*code, *closed] for step in _steps(place, protections, roots)}
+    links = {step: os.readlink(step) for step in steps if os.path.islink(step)}
+    ends = [path for path in map(resolve, [*code, *closed]) if is_within(path, roots)]
+    missing = dict.fromkeys(path for path in ends if not os.path.lexists(path))
+    pinned = [step for step in steps - links.keys() if os.path.isdir(step)]
+    pinned += [str(root) for root in policy.roots if str(root) not in roots and real(root) == root]
+    return Layout(
+        roots,
+        str(_scratch(workspace)),
+        hidden,
+        read_only,
+        sorted({p for p in pinned if os.path.isdir(p) and not is_within(p, [*read_only, *hidden])}),
+        missing | links,
+        {finding for finding in inside if finding.kind in ("git", "worktree")},
+        survey,
+    )
+
+
+def _steps(place: Path, protections: Protections, roots: list[str]) -> Iterator[str]:
+    """Each name within the roots that the way to a place passes through."""
+    for path in {str(place), protections.resolve(place)}:
+        while len(path) > 1:
+            folder, name = os.path.split(path)
+            step = os.path.join(protections.resolve(folder), name)
+            if name != ".." and step not in roots and is_within(step, roots):
+                yield step
+            path = folder
+
+
+def _denied_elsewhere(rules: tuple[Rule, ...], workspace: Path) -> Iterator[Path]:
+    for rule in rules:
+        pattern = rule.path_pattern(workspace).removesuffix("/**")
+        if rule.verdict == "deny" and rule.is_for("read_file") and "**" not in pattern:
+            yield from map(Path, glob.glob(pattern, include_hidden=True))
+
+
+def _scratch(workspace: Path) -> Path:
+    name = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
+    return real(private_dir(private_dir(sandbox_folders()) / name))
+
+
+@lru_cache(maxsize=8)
+def _survey(roots: tuple[Path, ...], rules: tuple[Rule, ...]) -> Survey:
+    policy = Policy(SOVEREIGN, roots, rules)
+    denials = any(rule.verdict == "deny" for rule in rules)
+
+    def classify(entry: os.DirEntry[str]) -> str | None:
+        if is_key_file(entry.name):
+            return "hidden"
+        is_env = is_env_file(entry.name) and not os.path.isdir(entry.path)
+        if is_env or denials:
+            path = Path(entry.path)
+            for kind, tool in (("hidden", "read_file"), ("read-only", "edit_file")):
+                need = FileNeed(tool, tool == "edit_file", path, path, None, is_env)
+                if decide([need], policy).verdict == "deny":
+                    return kind
+        return "read-only" if entry.name in (".grind", ".mcp.json") else None
+
+    return Survey(classify)

@@ -1,0 +1,150 @@
+"""One command from start to end. `run_command` blocks, and needs a thread of its own."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from grind_core.trust.decision import Policy
+from grind_core.trust.protected import Protections
+from grind_core.trust.sandbox import bubblewrap, seatbelt, sockets
+from grind_core.trust.sandbox.layout import Layout, lay_out
+from grind_core.trust.sandbox.sweep import sweep
+from grind_core.trust.secrets import is_secret_variable, secret_names
+from grind_core.trust.workspace import system_program
+
+_POLL_SECONDS, _GRACE_SECONDS = 0.05, 0.3
+_CACHES = {"UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go"}
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_PAGER": "cat", "PAGER": "cat"}
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str
+    policy: Policy
+    protections: Protections
+    seconds: float
+    sandboxed: bool
+    network: bool
+    pass_env: Collection[str] = ()
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+class Ending(NamedTuple):
+    status: int | None  # None if it was stopped
+    disarmed: list[str]
+
+
+def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
+    """The thread must be a fresh one: Landlock stays on it, and the sandbox dies with it."""
+    folder = job.policy.roots[0]
+    folder.mkdir(parents=True, exist_ok=True)
+    layout = lay_out(job.policy, job.protections) if job.sandboxed else None
+    words = [system_program("bash", job.policy.roots) or "/bin/sh", "-c", job.command]
+    with ExitStack() as stack:
+        descriptors = []
+        if layout and sys.platform == "darwin":
+            words[:0] = seatbelt.wrapper(layout, network=job.network)
+        elif layout:
+            words[:0] = bubblewrap.wrapper(layout, folder, network=job.network)
+            exposed = job.network and not sockets.shut_out_abstract_sockets()
+            if exposed and sockets.has_abstract_sockets():
+                descriptors = [_readable(sockets.no_unix_sockets_filter(), stack)]
+                words[1:1] = ["--seccomp", str(descriptors[0])]
+        process = subprocess.Popen(
+            words,
+            cwd=folder,
+            env=environment(job, layout),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            pass_fds=descriptors,
+        )
+    with process:
+        try:
+            ended = _follow(process, job, on_output)
+        finally:
+            _end_group(process, on_output, contained=bool(layout) and sys.platform != "darwin")
+            disarmed = sweep(layout) if layout else []
+    return Ending(process.returncode if ended else None, disarmed)
+
+
+def environment(job: Job, layout: Layout | None) -> dict[str, str]:
+    stored = secret_names()
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name in job.pass_env
+        or not (is_secret_variable(name, value) or name in stored or name in ("CDPATH", "BASH_ENV"))
+        # Leaving the sandbox is for such things as a push over SSH.
+        or (name == "SSH_AUTH_SOCK" and not layout)
+    }
+    kept |= _UNATTENDED | {"PWD": str(job.policy.roots[0])}
+    if layout:
+        temporary = Path(layout.scratch if sys.platform == "darwin" else bubblewrap.TEMPORARY)
+        kept |= {"TMPDIR": str(temporary), "XDG_CACHE_HOME": str(temporary / ".cache")}
+        kept |= {name: str(temporary / ".cache" / folder) for name, folder in _CACHES.items()}
+    return kept
+
+
+def _readable(content: bytes, stack: ExitStack) -> int:
+    reading, writing = os.pipe()
+    stack.callback(os.close, reading)
+    os.write(writing, content)
+    os.close(writing)
+    return reading
+
+
+def _follow(
+    process: "subprocess.Popen[bytes]", job: Job, on_output: Callable[[bytes], None]
+) -> bool:
+    """Pass output on until the command exits, whoever still holds its pipe. False if stopped."""
+    deadline, is_open = time.monotonic() + job.seconds, True
+    while process.poll() is None:
+        if job.stop.is_set() or time.monotonic() > deadline:
+            return False
+        if is_open:
+            is_open = _relay(process, _POLL_SECONDS, on_output) != b""
+        else:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_POLL_SECONDS)
+    return True
+
+
+def _relay(
+    process: "subprocess.Popen[bytes]", seconds: float, on_output: Callable[[bytes], None]
+) -> bytes | None:
+    """What came: None for nothing yet, and empty once each writer has gone."""
+    assert process.stdout
+    waiting = select.poll()
+    waiting.register(process.stdout, select.POLLIN)
+    if not waiting.poll(seconds * 1000):
+        return None
+    if chunk := os.read(process.stdout.fileno(), 1 << 16):
+        on_output(chunk)
+    return chunk
+
+
+def _end_group(
+    process: "subprocess.Popen[bytes]", on_output: Callable[[bytes], None], *, contained: bool
+) -> None:
+    if process.poll() is None:
+        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_GRACE_SECONDS)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    # In bubblewrap the pipe closes as the last process dies, which the sweep must wait for.
+    deadline = time.monotonic() + (5 if contained else _GRACE_SECONDS)
+    while time.monotonic() < deadline and _relay(process, _POLL_SECONDS, on_output) != b"":
+        pass
+    process.wait()
