@@ -17,6 +17,7 @@ from typer.core import TyperGroup
 
 from grind_cli import commands, session
 from grind_cli.output import warn
+from grind_cli.parameters import HELP_OPTIONS, tune_parameters
 from grind_core.errors import GrindError
 from grind_core.home import vault_path
 from grind_core.vault import Clock, system_clock
@@ -66,6 +67,7 @@ def _build(name: str, module: ModuleType, *, is_root: bool = False) -> Any:
     else:
         app.command()(module.command)
     built: Any = typer.main.get_command(app)
+    tune_parameters(built)
     built.name, built.rich_help_panel = name, getattr(module, "PANEL", None)
     if is_group:
         built.commands = LazyCommands(module)
@@ -80,7 +82,7 @@ def run(args: Sequence[str], clock: Clock = system_clock) -> int:
     """Run one command line and return its exit status."""
     session.clock = clock
     try:
-        root_command().main(args, "grind", help_option_names=["-h", "--help"])
+        root_command().main(args, "grind", help_option_names=HELP_OPTIONS)
     except SystemExit as stop:
         return int(stop.code or 0)
     except GrindError as error:
