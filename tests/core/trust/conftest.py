@@ -1,6 +1,7 @@
 import pytest
 
 from grind_core.trust import secrets
+from tests.support.chat import api, chat, wire  # noqa: F401
 from tests.support.gate import make_project
 from tests.support.pages import Pages
 

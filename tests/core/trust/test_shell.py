@@ -190,3 +190,15 @@ def test_the_macos_profile_takes_paths_as_parameters(db, repository):
     assert str(repository) not in profile
     assert "network" not in profile
     assert profile.count("(") == profile.count(")")
+
+
+async def test_git_cannot_commit_over_a_hidden_file_and_the_model_is_told_how_to_go_on(
+    db, repository
+):
+    (repository / ".env").write_text("A=1")
+    git(repository, "add", ".env")
+    git(repository, "commit", "-qm", "Track it")
+    companion = Companion(db, repository, 4)
+    assert "by name" in (await companion.bash(command="touch b; git add -A")).output
+    assert not (await companion.bash(command="git add b && git commit -qm More")).is_error
+    assert git(repository, "show", "HEAD:.env") == "A=1"

@@ -85,9 +85,8 @@ def import_rules(
 ) -> None:
     """Bring over the permission rules of a Claude Code settings file."""
     from grind_core.settings import load_settings
-    from grind_core.settings.editing import set_setting
     from grind_core.trust.claude_code import translate_settings
-    from grind_core.trust.rules import described
+    from grind_core.trust.rules import VERDICTS, described
 
     project, found, skipped = translate_settings(file.expanduser())
     written = {key: list(rules) for key, rules in load_settings().permissions}
@@ -105,14 +104,28 @@ def import_rules(
             warn(f"Skipped {where} ({why})")
         if new and not dry_run:
             confirm(f"Add {counted(len(new), 'rule')}?", yes)
-            with db.write():
-                for verdict, rule in new:
-                    if project and verdict == "allow":
+            # Limits first, so that a failure part of the way leaves nothing allowed without them.
+            for verdict in VERDICTS:
+                some = [rule for kind, rule in new if kind == verdict]
+                if project and verdict == "allow":
+                    for rule in some:
                         trust.add_standing_answer(db, rule, project)
-                    else:
-                        written[verdict].append(rule)
-                set_setting("permissions", written)
-                trust.note_settings(db, described(load_settings()))
+                elif some:
+                    _append(verdict, some)
+            trust.note_settings(db, described(load_settings()))
     added = [{"verdict": verdict, "rule": rule} for verdict, rule in new]
     text = f"{'Would add' if dry_run else 'Added'} {counted(len(new), 'rule')}."
     report({"added": added, "unchanged": len(found) - len(new), "skipped": skipped}, text, as_json)
+
+
+def _append(verdict: str, rules: list[str]) -> None:
+    """Onto the list as it is written, so that the comments inside it stay."""
+    import tomlkit
+
+    from grind_core.home import config_path
+    from grind_core.settings.editing import set_setting
+
+    document = tomlkit.parse(config_path().read_text("utf-8-sig") if config_path().exists() else "")
+    listed = document.get("permissions", {}).get(verdict, tomlkit.array().multiline(True))
+    listed.extend(rules)
+    set_setting(f"permissions.{verdict}", listed)

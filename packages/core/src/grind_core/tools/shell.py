@@ -129,6 +129,8 @@ def _notes(job: Job, ending: Ending, text: str) -> list[str]:
         notes.append("[It had no network. The user can allow that with `grind trust network on`.]")
     if ending.status and job.sandboxed and re.search("Read-only file sys|resource busy", text):
         notes.append("[The sandbox protects git's settings and hooks and all but the workspace.]")
+    if ending.status and job.sandboxed and re.search("only add regular|unsupported file", text):
+        notes.append("[The sandbox hides .env files and keys. Give git the other files by name.]")
     if ending.disarmed:
         paths = ", ".join(ending.disarmed[:10])
         notes.append(f"[Set aside as *.disarmed, since it could run outside the sandbox: {paths}]")

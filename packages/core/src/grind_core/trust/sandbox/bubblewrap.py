@@ -1,9 +1,12 @@
 """The sandbox on Linux."""
 
 import os
+import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -75,6 +78,18 @@ def wrapper(layout: Layout, folder: Path, *, network: bool) -> list[str]:
             )
             words += [*cover, path]
     return [*words, "--chdir", str(folder), "--"]
+
+
+def wait_until_empty(report: bytes) -> None:
+    """The sandbox's first process outlives all the others, and bubblewrap does not wait for it."""
+    first = re.search(rb'"child-pid": *(\d+)', report)
+    deadline = time.monotonic() + 10
+    with suppress(OSError):
+        while first and time.monotonic() < deadline:
+            status = Path(f"/proc/{int(first[1])}/stat").read_bytes()
+            if status.rpartition(b") ")[2][:1] in b"ZX":
+                return
+            time.sleep(0.0005)
 
 
 def _needed() -> Iterator[str]:

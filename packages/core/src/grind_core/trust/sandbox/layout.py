@@ -11,7 +11,7 @@ from pathlib import Path
 from grind_core.errors import GrindError
 from grind_core.home import private_dir
 from grind_core.trust.decision import Policy, decide
-from grind_core.trust.git_folders import git_code, worktree_code
+from grind_core.trust.git_folders import git_code, pointed_at, worktree_code
 from grind_core.trust.levels import SOVEREIGN
 from grind_core.trust.needs import FileNeed
 from grind_core.trust.places import is_env_file, is_key_file
@@ -34,6 +34,7 @@ class Layout:
     # Protected names within the roots that are missing or links, which no mount can hold in place.
     watched: dict[str, str | None]
     repositories: set[Finding]
+    pointers: dict[Path, str]  # where each `.git` and `commondir` leads
     survey: Survey
 
 
@@ -47,6 +48,11 @@ def outermost(paths: Iterable[str]) -> list[str]:
         if not is_within(path, kept[-1:]):
             kept.append(path)
     return kept
+
+
+def pointer_of(finding: Finding) -> Path | None:
+    name = {"worktree": ".git", "git": "commondir"}.get(finding.kind)
+    return Path(finding.path, name) if name and os.path.lexists(f"{finding.path}/{name}") else None
 
 
 def lay_out(policy: Policy, protections: Protections) -> Layout:
@@ -94,6 +100,7 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
         sorted({p for p in pinned if os.path.isdir(p) and not is_within(p, [*read_only, *hidden])}),
         missing | links,
         {finding for finding in inside if finding.kind in ("git", "worktree")},
+        {pointer: str(pointed_at(pointer)) for pointer in map(pointer_of, inside) if pointer},
         survey,
     )
 

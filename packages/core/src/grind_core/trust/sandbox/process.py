@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from grind_core.trust.decision import Policy
 from grind_core.trust.protected import Protections
@@ -50,15 +50,21 @@ def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
     layout = lay_out(job.policy, job.protections) if job.sandboxed else None
     words = [system_program("bash", job.policy.roots) or "/bin/sh", "-c", job.command]
     with ExitStack() as stack:
-        descriptors = []
+        passed, report = list[int](), None
         if layout and sys.platform == "darwin":
             words[:0] = seatbelt.wrapper(layout, network=job.network)
         elif layout:
             words[:0] = bubblewrap.wrapper(layout, folder, network=job.network)
+            report = stack.enter_context(_memory_file(b""))
+            files = {"--info-fd": report}
             exposed = job.network and not sockets.shut_out_abstract_sockets()
             if exposed and sockets.has_abstract_sockets():
-                descriptors = [_readable(sockets.no_unix_sockets_filter(), stack)]
-                words[1:1] = ["--seccomp", str(descriptors[0])]
+                files["--seccomp"] = stack.enter_context(
+                    _memory_file(sockets.no_unix_sockets_filter())
+                )
+            for option, file in files.items():
+                words[1:1] = [option, str(file.fileno())]
+                passed.append(file.fileno())
         process = subprocess.Popen(
             words,
             cwd=folder,
@@ -67,13 +73,15 @@ def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            pass_fds=descriptors,
+            pass_fds=passed,
         )
-    with process:
+        stack.enter_context(process)
         try:
             ended = _follow(process, job, on_output)
         finally:
-            _end_group(process, on_output, contained=bool(layout) and sys.platform != "darwin")
+            _end_group(process, on_output)
+            if report:
+                bubblewrap.wait_until_empty(os.pread(report.fileno(), 4096, 0))
             disarmed = sweep(layout) if layout else []
     return Ending(process.returncode if ended else None, disarmed)
 
@@ -96,12 +104,10 @@ def environment(job: Job, layout: Layout | None) -> dict[str, str]:
     return kept
 
 
-def _readable(content: bytes, stack: ExitStack) -> int:
-    reading, writing = os.pipe()
-    stack.callback(os.close, reading)
-    os.write(writing, content)
-    os.close(writing)
-    return reading
+def _memory_file(content: bytes) -> BinaryIO:
+    descriptor = os.memfd_create("grind")
+    os.pwrite(descriptor, content, 0)
+    return open(descriptor, "rb")
 
 
 def _follow(
@@ -134,17 +140,14 @@ def _relay(
     return chunk
 
 
-def _end_group(
-    process: "subprocess.Popen[bytes]", on_output: Callable[[bytes], None], *, contained: bool
-) -> None:
+def _end_group(process: "subprocess.Popen[bytes]", on_output: Callable[[bytes], None]) -> None:
     if process.poll() is None:
         with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)
             process.wait(_GRACE_SECONDS)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
-    # In bubblewrap the pipe closes as the last process dies, which the sweep must wait for.
-    deadline = time.monotonic() + (5 if contained else _GRACE_SECONDS)
+    deadline = time.monotonic() + _GRACE_SECONDS
     while time.monotonic() < deadline and _relay(process, _POLL_SECONDS, on_output) != b"":
         pass
     process.wait()

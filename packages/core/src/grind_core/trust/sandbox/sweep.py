@@ -8,10 +8,11 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from grind_core.trust.git_folders import pointed_at, worktree_code
-from grind_core.trust.sandbox.layout import Layout, is_within
+from grind_core.trust.sandbox.layout import Layout, is_within, pointer_of
 from grind_core.trust.workspace import real, system_program
 
 _HARMLESS_SETTING = re.compile(
@@ -26,16 +27,34 @@ _HARMLESS_SETTING = re.compile(
 def sweep(layout: Layout) -> list[str]:
     """Return the paths that were set aside or put back."""
     found = {finding for root in layout.roots for finding in layout.survey.within(root)}
-    disarmed = [path for path, link in sorted(layout.watched.items()) if _restore(path, link)]
     repositories = {path for kind, path in found if kind == "git"}
-    for kind, path in sorted(found - layout.repositories):
-        entry = Path(path, ".git")
-        if kind == "git":
-            disarmed += _disarm(Path(path), repositories, layout)
-        elif kind == "worktree" and os.path.lexists(entry):
-            disarmed += _unless_it_leads_to(entry, repositories)
-            disarmed += _own_hooks(Path(path), repositories)
+    disarmed: list[str] = []
+    # Innermost first, or setting a folder aside would carry a repository out of sight.
+    for finding in sorted(found, key=lambda finding: -len(finding.path)):
+        folder, is_new = Path(finding.path), finding not in layout.repositories
+        with _undeterred(folder, disarmed):
+            if pointer := pointer_of(finding):
+                target = str(pointed_at(pointer))
+                if target != layout.pointers.get(pointer) and target not in repositories:
+                    disarmed.append(_set_aside(pointer))
+            if is_new and finding.kind == "git":
+                disarmed += _disarm(folder, layout)
+    for kind, path in found - layout.repositories:
+        with _undeterred(path, disarmed):
+            disarmed += _own_hooks(Path(path), repositories) if kind == "worktree" else ()
+    for path, link in sorted(layout.watched.items()):
+        with _undeterred(path, disarmed):
+            disarmed += [path] * _restore(path, link)
     return disarmed
+
+
+@contextmanager
+def _undeterred(path: Path | str, report: list[str]) -> Iterator[None]:
+    """One thing that resists must not spare the rest."""
+    try:
+        yield
+    except OSError as error:
+        report.insert(0, f"{path} (FAILED, so tell the user: {error.strerror})")
 
 
 def _restore(path: str, link: str | None) -> bool:
@@ -52,9 +71,7 @@ def _restore(path: str, link: str | None) -> bool:
     return True
 
 
-def _disarm(folder: Path, repositories: set[str], layout: Layout) -> Iterator[str]:
-    if os.path.lexists(folder / "commondir"):
-        yield from _unless_it_leads_to(folder / "commondir", repositories)
+def _disarm(folder: Path, layout: Layout) -> Iterator[str]:
     hooks = folder / "hooks"
     if hooks.is_symlink():
         yield _set_aside(hooks)
@@ -73,11 +90,6 @@ def _own_hooks(worktree: Path, repositories: set[str]) -> Iterator[str]:
             yield _set_aside(place)
 
 
-def _unless_it_leads_to(pointer: Path, repositories: set[str]) -> Iterator[str]:
-    if str(pointed_at(pointer)) not in repositories:
-        yield _set_aside(pointer)
-
-
 def _strip_settings(config: Path, layout: Layout) -> bool:
     """Keep only the settings that cannot run anything, and say whether there were others."""
     git = system_program("git", tuple(map(Path, layout.roots)))
@@ -93,7 +105,7 @@ def _strip_settings(config: Path, layout: Layout) -> bool:
     harmless = [
         (key, value)
         for key, _, value in settings
-        if _HARMLESS_SETTING.fullmatch(key)
+        if (len(key) < 4096 and _HARMLESS_SETTING.fullmatch(key))
         # A submodule says where its files are.
         or (
             key == "core.worktree"
@@ -105,12 +117,13 @@ def _strip_settings(config: Path, layout: Layout) -> bool:
         return False
     _set_aside(config)
     for key, value in harmless[:100]:
-        run("--add", key, value)
+        run("--add", "--", key, value[:4096])
     return True
 
 
 def _set_aside(path: Path) -> str:
     # The command may have made the folder read-only to keep its work in place.
-    path.parent.chmod(path.parent.stat().st_mode | 0o700)
-    path.rename(path.with_name(f"{path.name}.{os.urandom(3).hex()}.disarmed"))
+    if not os.access(path.parent, os.W_OK):
+        path.parent.chmod(path.parent.stat().st_mode | 0o700)
+    path.rename(path.with_name(f"{path.name[:50]}.{os.urandom(3).hex()}.disarmed"))
     return str(path)
