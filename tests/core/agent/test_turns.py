@@ -138,7 +138,7 @@ async def test_a_claim_with_no_call_changes_nothing(chat, grind):
 @on_each_wire
 async def test_a_reused_call_id_runs_each_time(chat, grind):
     steps = [Reply(calls=[Call("create_quest", {"title": f"Job {n}"}, "call_1")]) for n in "abc"]
-    long = [Reply(calls=[Call("create_quest", {"title": n}, "call_00000001")]) for n in "de"]
+    long = [Reply(calls=[Call("create_quest", {"title": n}, "call_" + "0" * 20)]) for n in "de"]
     turn = await chat.say("Add them", *steps, *long)
     assert len({result.id for result in turn.results}) == 5
     assert len(grind("quest", "list", "--json").json) == 5

@@ -29,7 +29,7 @@ from grind_core.vault import Vault, conversations
 M = TypeVar("M", bound=Message)
 # A turn that was just cancelled needs a moment to let go.
 PATIENCE_SECONDS = 0.5
-_USABLE_ID = re.compile(r"[A-Za-z0-9_-]{9,40}")
+_USABLE_ID = re.compile(r"[A-Za-z0-9_-]{20,40}")  # a shorter one is a counter, and will come again
 
 
 class Busy(GrindError):

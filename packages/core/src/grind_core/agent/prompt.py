@@ -20,6 +20,7 @@ NOTES_FILES = (
     ".cursorrules",
     ".github/copilot-instructions.md",
 )
+LONGEST_GAME = 1200  # bytes
 LONGEST_NOTES = 32_000  # characters
 
 _COMPANION = """\
@@ -52,7 +53,7 @@ def context_now(gate: Gate) -> dict[str, str]:
     time, _, game = briefing(gate.db, calendar).partition("\n")
     return {
         "time": time,
-        "game": game,
+        "game": _within(game, LONGEST_GAME),
         "pinned": "\n".join(f"- {memory.text}" for memory in pinned),
         "workspace_notes": workspace_notes(gate.workspace) if gate.level() >= SCRIBE else "",
     }
@@ -74,6 +75,15 @@ def workspace_notes(workspace: Path) -> str:
         except OSError as error:
             notes.append(f"{path} cannot be read: {error.strerror}.")
     return clip("\n\n".join(notes), LONGEST_NOTES)
+
+
+def _within(game: str, most: int) -> str:
+    """Long titles and wide scripts cost more. What matters least comes last, and is dropped."""
+    if len(game.encode()) <= most:
+        return game
+    start = game.encode()[:most].decode(errors="ignore")
+    end = max(start.rfind("; "), start.rfind("\n"))
+    return f"{start[:end]}; … (get_status has the rest)"
 
 
 def _notes_files(workspace: Path) -> Iterator[Path]:

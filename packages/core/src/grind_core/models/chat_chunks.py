@@ -23,8 +23,14 @@ class _OpenCall:
     arguments: list[str] = field(default_factory=list)
     replay: Json | None = None
 
-    def is_whole(self) -> bool:
-        return not read_call(self.id, self.name, "".join(self.arguments)).problem
+    def ends_before(self, name: str, id: str | None, arguments: object) -> bool:
+        """Whether a piece with a name is another call. Some servers name each piece of one."""
+        if name != self.name:
+            return True
+        if not self.arguments:
+            return not id and not arguments
+        is_whole = not read_call(id, name, "".join(self.arguments)).problem
+        return is_whole and bool(arguments or not id)
 
 
 class ChunkReader:
@@ -101,10 +107,8 @@ class ChunkReader:
                     break
                 if any(other.id == id for other in self.calls):
                     continue
-            if name and call.name:
-                more = call.arguments and function.get("arguments") and call.is_whole()
-                if name != call.name or more or (not id and call.is_whole()):
-                    break
+            if name and call.name and call.ends_before(name, id, function.get("arguments")):
+                break
             return call
         self.calls.append(_OpenCall(index, id))
         return self.calls[-1]

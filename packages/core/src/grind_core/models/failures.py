@@ -85,7 +85,7 @@ def failure(body: Any, status: int = 0, headers: Mapping[str, str] | None = None
 
 def _kind(words: str, status: int) -> str:
     by_words = next((kind for kind, said in _KIND_OF_WORDS.items() if re.search(said, words)), None)
-    if status in (401, 403, 429) and by_words != "quota":
+    if (status in (401, 403, 429) or status > 501) and by_words != "quota":
         by_words = None
     return by_words or _KIND_OF_STATUS.get(status, "server" if status >= 500 else "bad_request")
 

@@ -48,7 +48,7 @@ class AgentSettings(Section):
 
     companion_name: Annotated[str, Field(min_length=1, max_length=40)] = "Ember"
     personality: Annotated[str, Field(max_length=2000)] = "a warm, brief coach who never nags"
-    pinned_tokens: NonNegativeInt = 250
+    pinned_tokens: NonNegativeInt = 200
 
     retries: NonNegativeInt = 4
     stall_seconds: PositiveFloat = 300
