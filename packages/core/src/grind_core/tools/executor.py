@@ -252,7 +252,8 @@ class Gate:
 
     def _settle(self, tool: Tool, context: ToolContext, subject: str, decision: Decision) -> None:
         allowed = decision.verdict == "allow"
-        self._log(tool, context, "allowed" if allowed else "refused", subject, decision.reason)
+        with trust.unsynced(self.db):
+            self._log(tool, context, "allowed" if allowed else "refused", subject, decision.reason)
         if not allowed:
             raise GrindError(f"Not run: {decision.reason}.")
 

@@ -81,8 +81,12 @@ async def glob(
     wanted = _split({"pattern": pattern, "path": path})[1]
     search = _Search(context, "glob", wanted)
     async with aclosing(search.records(["--files"], b"\0")) as records:
-        names = sorted([name async for raw in records if search.wants(name := os.fsdecode(raw))])
-    found = list(islice(filter(search.may_read, names), MOST_RESULTS + 1))
+        names = sorted([raw async for raw in records])
+    found = list(
+        islice(
+            filter(search.may_read, filter(search.wants, map(os.fsdecode, names))), MOST_RESULTS + 1
+        )
+    )
     return search.result(pattern, [search.shown(name) for name in found])
 
 

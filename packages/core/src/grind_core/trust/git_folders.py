@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from grind_core.trust.workspace import real
+from grind_core.trust.workspace import is_there, real
 
 CONTROLS = ("config", "config.worktree", "commondir", "hooks")
 _POINTER = re.compile(
@@ -29,20 +29,20 @@ def pointed_at(entry: Path) -> Path:
     return real(entry.parent / target)
 
 
-def git_code(folder: Path) -> Iterator[Path]:
+def git_code(folder: Path) -> Iterator[str]:
     """For a git folder: its settings and hooks, and whatever those point to."""
-    yield from (folder / name for name in CONTROLS)
+    yield from (f"{folder}/{name}" for name in CONTROLS)
     yield from links_in(folder / "hooks")
     for config in (folder / "config", folder / "config.worktree"):
         yield from _named_in(config, folder.parent)
 
 
-def worktree_code(worktree: Path) -> Iterator[Path]:
+def worktree_code(worktree: Path) -> Iterator[str]:
     """The same for a folder that holds a `.git`, whose hooks may lie among its own files."""
     entry = worktree / ".git"
     folder = pointed_at(entry)
     if folder != entry:
-        yield entry
+        yield str(entry)
     common = pointed_at(folder / "commondir") if (folder / "commondir").is_file() else folder
     for each in {folder, common}:
         yield from git_code(each)
@@ -51,21 +51,22 @@ def worktree_code(worktree: Path) -> Iterator[Path]:
         yield from _named_in(config, worktree)
 
 
-def links_in(folder: Path) -> Iterator[Path]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        yield from (Path(entry.path) for entry in entries if entry.is_symlink())
+def links_in(folder: Path | str) -> Iterator[str]:
+    if is_there(folder):
+        with suppress(OSError), os.scandir(folder) as entries:
+            yield from (entry.path for entry in entries if entry.is_symlink())
 
 
-def _named_in(config: Path, worktree: Path, depth: int = 0) -> Iterator[Path]:
+def _named_in(config: Path, worktree: Path, depth: int = 0) -> Iterator[str]:
     for key, value in _POINTER.findall(_read(config)):
         named = os.path.expanduser(value.strip().partition("\0")[0])
         if key.lower() == "hookspath":
             hooks = worktree / named
             # Husky's hooks in `_` only hand over to the scripts one folder up.
-            yield hooks.parent if hooks.name == "_" else hooks
+            yield str(hooks.parent if hooks.name == "_" else hooks)
             yield from links_in(hooks)
         elif depth < _DEEPEST_INCLUDE:
-            yield config.parent / named
+            yield str(config.parent / named)
             yield from _named_in(config.parent / named, worktree, depth + 1)
 
 

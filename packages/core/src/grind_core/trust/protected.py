@@ -5,7 +5,7 @@ import re
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +18,7 @@ from grind_core.trust import places
 from grind_core.trust.git_folders import CONTROLS, links_in, worktree_code
 from grind_core.trust.needs import FileNeed
 from grind_core.trust.places import is_env_file, is_key_file
-from grind_core.trust.workspace import real
+from grind_core.trust.workspace import is_there, real
 
 OWN_DATA = "part of Grind's own data and settings, closed to tools"
 CREDENTIALS = "in a credential store, closed to tools"
@@ -73,39 +73,37 @@ class Protections:
         return RUNS_LATER if covered else None
 
     @cached_property
-    def closed(self) -> dict[Path, str]:
+    def closed(self) -> dict[str, str]:
         """As they are named: each may be missing, or a link."""
-        own = [data_dir(), config_dir(), sandbox_folders()]
-        own += [platformdirs.user_data_path("grind"), platformdirs.user_config_path("grind")]
-        own += [Path(f"{self.vault}{suffix}") for suffix in ("", "-wal", "-shm")]
-        stores = [
-            *_in_home(places.HOME_CREDENTIALS, places.CONFIG_CREDENTIALS),
-            *map(Path, places.SYSTEM_CREDENTIALS),
-        ]
+        own = [*map(str, (data_dir(), config_dir(), sandbox_folders()))]
+        own += [platformdirs.user_data_dir("grind"), platformdirs.user_config_dir("grind")]
+        own += [f"{self.vault}{suffix}" for suffix in ("", "-wal", "-shm")]
+        stores = _in_home(places.HOME_CREDENTIALS, places.CONFIG_CREDENTIALS)
         named = (os.environ.get(name, "").split(os.pathsep) for name in places.CREDENTIAL_VARIABLES)
-        stores += [Path(p) for paths in named for p in paths if p[:1] == "/" and p[:5] != "/dev/"]
-        found = dict.fromkeys(stores, CREDENTIALS) | dict.fromkeys(own, OWN_DATA)
+        stores += [p.rstrip("/") for some in named for p in some if re.match("/(?!dev/).", p)]
+        found = dict.fromkeys([*stores, *places.SYSTEM_CREDENTIALS], CREDENTIALS)
+        found |= dict.fromkeys(own, OWN_DATA)
         # Dotfile managers keep the real file elsewhere, and a link to it here.
         return found | {link: why for place, why in found.items() for link in links_in(place)}
 
     @cached_property
-    def read_only(self) -> list[Path]:
-        start_up = list(_in_home(places.HOME_START_UP, places.CONFIG_START_UP))
-        start_up += [link for place in start_up if place.name != "bin" for link in links_in(place)]
+    def read_only(self) -> list[str]:
+        start_up = _in_home(places.HOME_START_UP, places.CONFIG_START_UP)
+        start_up += [link for at in start_up if not at.endswith("/bin") for link in links_in(at)]
         if zsh := os.environ.get("ZDOTDIR"):
-            start_up += [Path(zsh, name) for name in places.HOME_START_UP if name.startswith(".z")]
-        project = [root / name for root in self.roots for name in places.PROJECT_SETTINGS]
-        project += [link for root in self.roots for link in links_in(root / ".grind")]
-        return [*start_up, *project, *_installation()]
+            start_up += [f"{zsh}/{name}" for name in places.HOME_START_UP if name.startswith(".z")]
+        project = [f"{root}/{name}" for root in self.roots for name in places.PROJECT_SETTINGS]
+        project += [link for root in self.roots for link in links_in(f"{root}/.grind")]
+        return [*start_up, *project, *map(str, _installation())]
 
     def resolve(self, path: Path | str) -> str:
         """`realpath`, sharing the work on common folders."""
         text = str(path)
         if text not in self._resolved:
-            folder, name = os.path.split(text)
-            plain = name not in ("", "..") and folder
-            joined = os.path.join(self.resolve(folder), name) if plain else text
-            linked = not plain or os.path.islink(joined)
+            folder, _, name = text.rpartition("/")
+            plain = name not in ("", ".", "..") and folder
+            joined = f"{self.resolve(folder).rstrip('/')}/{name}" if plain else text
+            linked = not plain or (is_there(joined) and os.path.islink(joined))
             self._resolved[text] = os.path.realpath(joined) if linked else joined
         return self._resolved[text]
 
@@ -118,11 +116,11 @@ def _comparable(path: Path | str) -> str:
     return f"{path}/".lower() if sys.platform == "darwin" else f"{path}/"
 
 
-def _in_home(in_home: list[str], in_config: list[str]) -> Iterator[Path]:
-    home = Path.home()
-    yield from (home / name for name in in_home)
-    for config in {home / ".config", Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")}:
-        yield from (config / name for name in in_config)
+def _in_home(in_home: list[str], in_config: list[str]) -> list[str]:
+    home = os.path.expanduser("~")
+    configs = {f"{home}/.config", os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"}
+    found = [f"{home}/{name}" for name in in_home]
+    return found + [f"{config}/{name}" for config in configs for name in in_config]
 
 
 @cache

@@ -8,6 +8,11 @@ def real(path: Path | str) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_there(path: Path | str) -> bool:
+    """`lexists`, without the cost of an exception for each of the many names that are missing."""
+    return os.access(path, os.F_OK, follow_symlinks=False)
+
+
 def is_too_wide(folder: Path) -> bool:
     """The home folder and anything above it hold far more than a project."""
     return real(Path.home()).is_relative_to(folder)

@@ -1,5 +1,7 @@
 """The trust level, what the user has granted, and the log of both."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -81,6 +83,17 @@ def log(
             *(valid_unicode(shorten(text, LONGEST_SUBJECT)) for text in texts),
         ),
     )
+
+
+@contextmanager
+def unsynced(db: Vault) -> Iterator[None]:
+    """Commit without waiting for the disk. Only a power cut before the next commit can lose it."""
+    (usual,) = db.sql.execute("PRAGMA synchronous").fetchone()
+    db.sql.execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        db.sql.execute(f"PRAGMA synchronous = {usual}")
 
 
 def note_settings(db: Vault, lines: list[str]) -> None:

@@ -39,7 +39,7 @@ class Layout:
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
-    return f"{path}/".startswith(tuple(f"{folder}/" for folder in folders))
+    return f"{path}/".startswith(tuple([f"{folder}/" for folder in folders]))
 
 
 def outermost(paths: Iterable[str]) -> list[str]:
@@ -69,7 +69,7 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
     home = str(real(Path.home()))
     nearby = survey.around([home], _NEIGHBOUR_DEPTH) + survey.around([str(workspace.parent)], 1)
 
-    code = [*protections.read_only, *(Path(path) for kind, path in inside if kind == "read-only")]
+    code = [*protections.read_only, *(path for kind, path in inside if kind == "read-only")]
     above = [folder for root in roots for folder in Path(root).parents]
     worktrees = [Path(path) for kind, path in inside if kind == "worktree"]
     for worktree in worktrees + [folder for folder in above if os.path.lexists(folder / ".git")]:
@@ -77,8 +77,8 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
     code += [place for kind, path in inside if kind == "git" for place in git_code(Path(path))]
 
     closed = [*protections.closed, *_denied_elsewhere(rules, workspace)]
-    by_name = [Path(path) for kind, path in inside + nearby if kind == "hidden"]
-    hidden = outermost(p for p in map(resolve, [*closed, *by_name]) if os.path.exists(p))
+    by_name = [path for kind, path in inside + nearby if kind == "hidden"]
+    hidden = outermost(p for p in map(resolve, [*closed, *by_name]) if os.access(p, os.F_OK))
     hidden = [path for path in hidden if not is_within(str(workspace), [path])]
     read_only = outermost(
         path
@@ -86,7 +86,7 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
         if (is_within(path, roots) or any(is_within(root, [path]) for root in roots))
         and os.path.exists(path)
     )
-    steps = {step for place in [*code, *closed] for step in _steps(place, protections, roots)}
+    steps = _steps([*code, *closed], protections, roots)
     links = {step: os.readlink(step) for step in steps if os.path.islink(step)}
     ends = [path for path in map(resolve, [*code, *closed]) if is_within(path, roots)]
     missing = dict.fromkeys(path for path in ends if not os.path.lexists(path))
@@ -105,22 +105,23 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
     )
 
 
-def _steps(place: Path, protections: Protections, roots: list[str]) -> Iterator[str]:
-    """Each name within the roots that the way to a place passes through."""
-    for path in {str(place), protections.resolve(place)}:
-        while len(path) > 1:
-            folder, name = os.path.split(path)
-            step = os.path.join(protections.resolve(folder), name)
-            if name != ".." and step not in roots and is_within(step, roots):
-                yield step
-            path = folder
+def _steps(places: list[str], protections: Protections, roots: list[str]) -> set[str]:
+    """Each name within the roots that the way to one of the places passes through."""
+    passed: set[str] = set()
+    for path in {*places, *map(protections.resolve, places)}:
+        while path and path not in passed:
+            passed.add(path)
+            path = path.rpartition("/")[0]
+    ends = (path.rpartition("/") for path in passed)
+    steps = (f"{protections.resolve(at)}/{name}" for at, _, name in ends if at and name.strip("."))
+    return {step for step in steps if step not in roots and is_within(step, roots)}
 
 
-def _denied_elsewhere(rules: tuple[Rule, ...], workspace: Path) -> Iterator[Path]:
+def _denied_elsewhere(rules: tuple[Rule, ...], workspace: Path) -> Iterator[str]:
     for rule in rules:
         pattern = rule.path_pattern(workspace).removesuffix("/**")
         if rule.verdict == "deny" and rule.is_for("read_file") and "**" not in pattern:
-            yield from map(Path, glob.glob(pattern, include_hidden=True))
+            yield from glob.glob(pattern, include_hidden=True)
 
 
 def _scratch(workspace: Path) -> Path:
@@ -128,7 +129,7 @@ def _scratch(workspace: Path) -> Path:
     return real(private_dir(private_dir(sandbox_folders()) / name))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _survey(roots: tuple[Path, ...], rules: tuple[Rule, ...]) -> Survey:
     policy = Policy(SOVEREIGN, roots, rules)
     denials = any(rule.verdict == "deny" for rule in rules)

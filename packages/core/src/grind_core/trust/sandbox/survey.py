@@ -1,7 +1,8 @@
-"""Finding what needs protecting in a tree, at the cost of one `stat` for each unchanged folder."""
+"""Finding what needs protecting in a tree, listing only the folders that changed."""
 
 import os
 import stat
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from grind_core.trust.git_folders import is_git_folder
+from grind_core.trust.sandbox.watching import Watcher
 
 # File times tick coarsely, so a listing this close to a change could miss the next one unnoticed.
 _SETTLED_NS = 20_000_000
@@ -22,7 +24,7 @@ class Finding(NamedTuple):
 
 
 class _Listing(NamedTuple):
-    changed: int
+    version: tuple[int, int] | None  # None when the folder's time cannot vouch for it
     folders: list[str]
     findings: list[Finding]
 
@@ -31,14 +33,26 @@ class Survey:
     def __init__(self, classify: Callable[[os.DirEntry[str]], str | None]) -> None:
         self.classify = classify
         self._listings: dict[str, _Listing] = {}
+        self._neighbours: dict[str, _Listing] = {}
+        self._watcher, self._lock = Watcher(), threading.Lock()
+        self._identities: dict[str, tuple[int, int]] = {}
 
     def within(self, root: str) -> list[Finding]:
         found: list[Finding] = []
-        waiting = [root]
-        while waiting:
-            _, folders, findings = self._listing(waiting.pop(), insist=True)
-            waiting += folders
-            found += findings
+        waiting, quiet = [root], self._watcher.quiet
+        with self._lock:
+            self._watcher.catch_up()
+            with suppress(OSError):  # nothing watches the folders above the root
+                status = os.lstat(root)
+                if self._identities.get(root, (0, 0)) != (status.st_dev, status.st_ino):
+                    self._identities[root] = status.st_dev, status.st_ino
+                    quiet.clear()
+            while waiting:
+                folder = waiting.pop()
+                known = self._listings.get(folder) if folder in quiet else None
+                _, folders, findings = known or self._listing(folder, inside=True)
+                waiting += folders
+                found += findings
         return found
 
     def around(self, starts: list[str], depth: int) -> list[Finding]:
@@ -51,28 +65,30 @@ class Survey:
             if folder in seen:
                 continue
             seen.add(folder)
-            _, folders, findings = self._listing(folder, insist=False)
+            _, folders, findings = self._listing(folder, inside=False)
             found += findings
             is_project = level > 0 and f"{folder}/.git" in folders
             if level < depth and not is_project:
                 waiting += ((f, level + 1) for f in folders if "/." not in f[len(folder) :])
         return found
 
-    def _listing(self, folder: str, *, insist: bool) -> _Listing:
+    def _listing(self, folder: str, *, inside: bool) -> _Listing:
         try:
             status = os.lstat(folder)
+            if inside and self._watcher.watch(folder, status.st_dev):
+                status = os.lstat(folder)
         except OSError:
-            return _Listing(0, [], [])
-        known = self._listings.get(folder)
-        changed = status.st_ctime_ns
-        if known and known.changed == changed:
+            return _Listing(None, [], [])
+        listings = self._listings if inside else self._neighbours
+        known, changed = listings.get(folder), status.st_ctime_ns
+        if known and known.version == (status.st_ino, changed):
             return known
         settles = _SETTLED_NS if changed % 10**9 else _WHOLE_SECOND_SETTLED_NS
         settled = time.time_ns() - changed > settles
         entries: list[os.DirEntry[str]] = []
         with suppress(OSError):
             # A command could hide what it planted by making its folder unlistable.
-            if insist and status.st_mode & 0o500 != 0o500 and stat.S_ISDIR(status.st_mode):
+            if inside and status.st_mode & 0o500 != 0o500 and stat.S_ISDIR(status.st_mode):
                 os.chmod(folder, stat.S_IMODE(status.st_mode) | 0o500)
             entries = list(os.scandir(folder))
         findings = [Finding(kind, e.path) for e in entries if (kind := self.classify(e))]
@@ -80,7 +96,6 @@ class Survey:
         if is_git_folder({entry.name for entry in entries}) or folder.lower().endswith("/.git"):
             findings.append(Finding("git", folder))
         folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
-        listing = _Listing(changed, folders, findings)
-        if settled and entries:
-            self._listings[folder] = listing
-        return listing
+        version = (status.st_ino, changed) if settled and entries else None
+        listings[folder] = _Listing(version, folders, findings)
+        return listings[folder]

@@ -84,7 +84,7 @@ def _disarm(folder: Path, layout: Layout) -> Iterator[str]:
 
 def _own_hooks(worktree: Path, repositories: set[str]) -> Iterator[str]:
     """Settings that the user wrote may send git to a hooks folder among a new checkout's files."""
-    for place in list(worktree_code(worktree)):
+    for place in list(map(Path, worktree_code(worktree))):
         inside = real(place.parent).is_relative_to(worktree) and place.name not in ("..", ".git")
         if inside and not is_within(str(place), repositories) and os.path.lexists(place):
             yield _set_aside(place)
