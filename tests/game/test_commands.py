@@ -149,9 +149,8 @@ def test_a_narrow_terminal_and_wide_characters(player, monkeypatch, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     monkeypatch.setenv("NO_COLOR", "1")
-    for command in (("today",), ("quest", "list"), ("skills",), ("achievements",)):
+    for command in (("today",), ("quest", "list"), ("skills",), ("achievements",), ("stats",)):
         assert max(map(cells, player.do(*command).splitlines())) <= columns, command
-    assert max(cells(line) for line in player.do("stats").splitlines()[3:11]) <= columns
     monkeypatch.delenv("NO_COLOR")
     assert "\x1b[" in player.do("today")
 
@@ -223,4 +222,10 @@ def test_the_shell_completes_open_quests(player):
         return sorted(in_a_shell(_GRIND_COMPLETE="complete_bash", **words)[0].split())
 
     assert offers("") == ["book", "pack", "paper"]
-    assert offers("pa") == ["pack", "paper"]
+    assert offers("Pa") == ["Pack", "Paper"]
+
+
+def test_commands_typed_from_habit_work(player):
+    player.do("add", "Essay")
+    assert "Essay" in player.do("list")
+    assert "+30 XP" in player.do("quest", "done", "essay")

@@ -47,6 +47,23 @@ def test_quick_add_prints_what_it_understood(grind):
         ("Invoice on the last day of each month", "Invoice", "every month on the last day"),
         ("Club first friday of every month", "Club", "every month on the 1st Fri"),
         ("Haircut every 6 weeks after done", "Haircut", "6 weeks after done"),
+        ("Call the vet in 3 days", "Call the vet", "2027-01-07"),
+        ("Sit daily for 30 days", "Sit", "daily until 2027-02-02"),
+        ("Run every morning at 6", "Run", "daily at 06:00"),
+        ("Run daily at 6 in the morning", "Run", "daily at 06:00"),
+        ("Wake up at 7 daily", "Wake up", "daily at 07:00"),
+        ("Run tomorrow morning at 6", "Run", "2027-01-05T06:00:00+00:00"),
+        ("Party tonight at 12", "Party", "2027-01-05T00:00:00+00:00"),
+        ("Party tonight at 1", "Party", "2027-01-05T01:00:00+00:00"),
+        ("Gym mon wed fri", "Gym", "every Mon, Wed, Fri"),
+        ("Gym mon/wed/fri", "Gym", "every Mon, Wed, Fri"),
+        ("Gym tues & thurs 6pm", "Gym", "every Tue, Thu at 18:00"),
+        ("Gym every day but sunday", "Gym", "every Mon, Tue, Wed, Thu, Fri, Sat"),
+        ("Submit friday next week", "Submit", "2027-01-15"),
+        ("Submit due:friday", "Submit", "2027-01-08"),
+        ("Cake march 14 every year", "Cake", "every year on the 14th of Mar"),
+        ("Water plants every! 3 days", "Water plants", "3 days after done"),
+        ("Enjoy the sun tomorrow", "Enjoy the sun", "2027-01-05"),
         ("Taxes by 31 January", "Taxes", "2027-01-31"),
         ("Submit form due friday", "Submit form", "2027-01-08"),
         ("Call the bank next tuesday at 3", "Call the bank", "2027-01-12T15:00:00+00:00"),
@@ -79,14 +96,45 @@ def test_quick_add(line, title, understood):
         "Shop Black Friday",
         "Read 1/2",
         "Daily",
-        "Run every 2nd friday",
-        "Swim 3x a month",
+        "Book hotel for 3 days",
         "Watch the 5th",
         "Wow !important",
     ],
 )
 def test_words_that_only_look_like_dates_stay_in_the_title(line):
-    assert read_line(line, MONDAY) == (line, (), None, None, None)
+    assert read_line(line, MONDAY) == (line, (), None, None, None, False)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Run every 2nd friday",
+        "Swim 3x a month",
+        "Gym twice monthly",
+        "Gym semi annually",
+        "Gym biweekly",
+        "Gym 3x a week except sunday",
+        "Gym not on sundays",
+        "Gym 3 or 4 times a week",
+        "Stretch daily next week",
+        "Submit friday 20 jan",
+        "Sit daily for 10 minutes",
+    ],
+)
+def test_half_a_phrase_is_never_taken_and_the_receipt_says_so(grind, line):
+    out = grind("quest", "add", line).out
+    assert out.startswith(f"+ Added {line}\n") and "No schedule was read" in out
+
+
+def test_the_last_working_day(player):
+    assert player.add("Pay last working day of every month")["upcoming"][0] == "2027-01-29"
+
+
+def test_a_log_line_gives_its_length_and_day(player):
+    [paid] = player.run("log", "Ran for 30 min yesterday #fitness", "--json").json["awards"]
+    assert (paid["title"], paid["day"], paid["xp"]) == ("Ran", "2027-01-03", 20)
+    assert "Logged Planned for today" in player.do("log", "Planned for today")
+    assert "not a duration" in player.refused("log", "Ran", "--for", "1.5")
 
 
 def test_literal_keeps_everything(player):

@@ -91,3 +91,17 @@ def test_a_target_is_reached_by_amounts(player):
     player.clock.advance(days=1)
     player.done("read", "--amount", "2.5")
     assert (player.done("read")["xp"], player.show("read")["amount"]) == (30, 20)
+
+
+def test_an_after_done_ritual_does_not_pay_again_at_once(player, clock):
+    player.add("Plants 7 days after done")
+    player.done("plants")
+    clock.advance(days=3)
+    assert "already done for Mon 4 Jan" in player.refused("done", "plants")
+    assert "already done" in player.refused("done", "plants", "--on", "2 jan")
+    assert player.done_on("plants", 8) == [30]
+
+
+def test_a_receipt_names_the_occurrence_it_met(player):
+    player.add("Rent monthly on the 1st")
+    assert "Rent for Mon 1 Feb" in player.do("done", "rent")

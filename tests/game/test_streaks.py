@@ -195,3 +195,31 @@ def test_an_abandoned_habit_resumes_where_it_was(player, clock):
     assert "resume" in player.refused("done", "read")
     player.do("quest", "resume", "read")
     assert player.done("read")["streak"] == 3
+
+
+def test_days_become_calendar_weeks(player):
+    player.add("Read daily")
+    player.done_on("read", *range(4, 25))
+    player.do("quest", "edit", "read", "--repeat", "weekly")
+    player.done_on("read", 25)
+    assert (player.show("read")["streak"], player.show("read")["streak_unit"]) == (4, "week")
+
+
+def test_two_sick_days_are_two_days(player, clock):
+    player.add("Read daily")
+    clock.set("2027-01-21 12:00")
+    for first, last in (("monday", "tuesday"), ("18 jan", "19 jan")):
+        assert "through Tue 19 Jan" in player.do(
+            "quest", "pause", "read", "--from", first, "--until", last
+        )
+
+
+def test_a_spent_shield_and_a_lost_week_are_said(player, clock):
+    player.add("Read daily")
+    player.add("Gym 3x a week")
+    player.done_on("read", *range(4, 11))
+    clock.set("2027-01-12 12:00")
+    assert "a shield covered yesterday" in player.do("today")
+    assert "a shield covered yesterday" in player.do("done", "read")
+    clock.set("2027-01-16 12:00")
+    assert "0 of 3 this week, out of reach" in player.do("today")

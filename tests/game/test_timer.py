@@ -28,8 +28,8 @@ def test_a_forgotten_timer_needs_an_end(player):
     for command in (["stop"], ["done", "essay"]):
         message = player.refused(*command)
         assert "--at" in message and "--discard" in message
-    assert "between its start" in player.refused("stop", "--at", "10:00")
-    player.do("stop", "--at", "18:30")
+    assert "between its start" in player.refused("stop", "--at", "10am")
+    player.do("stop", "--at", "6:30")
     assert player.show("essay")["seconds"] == 90 * 60
     player.do("undo")
     player.do("stop", "--discard")

@@ -36,6 +36,8 @@ class LazyCommands(Mapping[str, Any]):
         return import_module(f"{self.package.__name__}.{name}{'_' * keyword.iskeyword(name)}")
 
     def __getitem__(self, name: str) -> Any:
+        if alias := getattr(self.package, "ALIASES", {}).get(name):
+            return _build(name, import_module(f"{commands.__name__}.{alias}"))
         if name not in self.names:
             raise KeyError(name)
         return _build(name, self.module(name))

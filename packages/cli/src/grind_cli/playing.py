@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from grind_cli import session
+from grind_cli.offers import open_quests
 from grind_cli.output import at_terminal, paint, print_json, say, warn
 from grind_core.actions.turn import Look, Turn, begin, look
-from grind_core.display.lines import Line
-from grind_core.errors import GrindError
+from grind_core.display.lines import Line, wrapped
 
 if TYPE_CHECKING:
     from grind_core.actions.receipts import Receipt
@@ -26,18 +26,6 @@ STYLES: dict[str, dict[str, Any]] = {
     "xp": {"colour": "magenta", "bold": True},
     "fire": {"colour": "yellow", "bold": True},
 }
-
-
-def open_quests(incomplete: str) -> list[tuple[str, str]]:
-    """For the shell: a word of each open quest's title that finds it alone, or else its id."""
-    from grind_core.actions.finding import handles
-    from grind_core.text import printable
-
-    try:
-        with looking() as seen:
-            return [(handle, printable(title)) for handle, title in handles(seen, incomplete)]
-    except GrindError:
-        return []
 
 
 QuestWords = Annotated[
@@ -89,7 +77,9 @@ def act_past_timer(action: Callable[[Turn, str | None], "Receipt"], as_json: boo
 
 
 def show(lines: Iterable[Line]) -> None:
-    say(*("".join(paint(text, **STYLES[tone]) for text, tone in line if text) for line in lines))
+    columns = width()
+    rows = (row for line in lines for row in wrapped(line, columns))
+    say(*("".join(paint(text, **STYLES[tone]) for text, tone in row if text) for row in rows))
 
 
 def width() -> int | None:

@@ -6,6 +6,9 @@ import typer
 
 from grind_cli.output import AsJson, say
 
+# What people type from habit. They work, and stay out of the help.
+ALIASES = {"add": "quest.add", "list": "quest.list", "show": "quest.show", "edit": "quest.edit"}
+
 
 def command(
     context: typer.Context,

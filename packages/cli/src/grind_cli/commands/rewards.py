@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from grind_cli.offers import rewards_by_word
 from grind_cli.output import AsJson, print_json
 from grind_cli.playing import act, looking, show, width
 from grind_core.actions import rewards
@@ -10,7 +11,7 @@ from grind_core.display.player import reward_lines
 
 PANEL = "Play"
 command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-Title = Annotated[list[str], typer.Argument(metavar="TITLE")]
+Title = Annotated[list[str], typer.Argument(metavar="TITLE", autocompletion=rewards_by_word)]
 
 
 @command.callback(invoke_without_command=True)

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from grind_cli.offers import recent_changes
 from grind_cli.output import AsJson
 from grind_cli.playing import act
 from grind_core.actions.undoing import undo, undo_latest
@@ -11,7 +12,12 @@ PANEL = "Play"
 
 def command(
     change: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A change's id from `grind history`.")
+        str | None,
+        typer.Argument(
+            metavar="[ID]",
+            help="A change's id from `grind history`.",
+            autocompletion=recent_changes,
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

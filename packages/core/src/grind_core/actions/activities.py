@@ -9,7 +9,7 @@ from grind_core.errors import GrindError
 from grind_core.game import facts
 from grind_core.game.days import duration_name
 from grind_core.game.phrases.amounts import parse_duration
-from grind_core.game.phrases.quick_add import read_tags
+from grind_core.game.phrases.quick_add import read_log, read_tags
 from grind_core.game.quests import checked_title
 from grind_core.game.skills import skill_paths
 from grind_core.game.xp import Award, price_log
@@ -23,7 +23,12 @@ def log_activity(
     skills: Sequence[str] = (),
     on: str | None = None,
 ) -> Receipt:
-    line, days = read_tags(checked_title(title)), turn.past_days(on)
+    """Reads `#skill` off the title, and any duration or day at its end that no option gives."""
+    line = read_tags(checked_title(title))
+    rest, said_duration, said_day = read_log(line.title, turn.present)
+    if not (duration and said_duration) and not (on and said_day):
+        line, duration, on = line._replace(title=rest), duration or said_duration, on or said_day
+    days = turn.past_days(on)
     if len(days) > 1:
         raise GrindError("Log one day at a time.")
     seconds = parse_duration(duration) if duration else 0

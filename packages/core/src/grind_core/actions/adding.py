@@ -55,7 +55,9 @@ def add_quest(turn: Turn, new: NewQuest) -> Receipt:
     quest, *steps = _add_tree(turn, new, parent, [])
     if len(steps) > MOST_STEPS_AT_ONCE:
         raise GrindError(f"Add at most {MOST_STEPS_AT_ONCE} steps at a time.")
-    return receipt(turn, "added", f"Added {quest.title}", quest, steps=steps)
+    unread = not (new.literal or quest.eras) and read_line(quest.title, turn.present).unread
+    notes = [f"No schedule was read. To give one: grind quest edit {quest.short} --repeat RULE"]
+    return receipt(turn, "added", f"Added {quest.title}", quest, steps=steps, notes=notes * unread)
 
 
 def create(turn: Turn, quest: Quest) -> Quest:

@@ -56,7 +56,7 @@ def handles(seen: Look, start: str, most: int = 200) -> list[tuple[str, str]]:
             iter(fitting if start else ()), quest.short
         )
         if handle.startswith(start.casefold()):
-            offers.append((handle, quest.title))
+            offers.append((start + handle[len(start) :], quest.title))
     return offers[:most]
 
 

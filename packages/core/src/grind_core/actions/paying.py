@@ -26,7 +26,8 @@ def pay_habit(
     details = {"run": claim.run, "best_run": claim.best_run, "proof": proof}
     paid = _record(turn, habit.quest, claim.occurrence, award, details, day, at)
     habit.add(day, claim)
-    return paid._replace(tier=_tier_reached(claim))
+    elsewhen = claim.period.schedule.kind == "rule" and claim.period.due != day
+    return paid._replace(tier=_tier_reached(claim), meets=claim.period.due if elsewhen else None)
 
 
 def pay_once(

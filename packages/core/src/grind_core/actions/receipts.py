@@ -19,6 +19,7 @@ class Paid(NamedTuple):
     factors: str
     tier: str = ""  # set when this completion reached it
     quest: str | None = None  # its short id; None for something logged
+    meets: date | None = None  # the ritual's occurrence, when that is another day
 
 
 class Receipt(NamedTuple):

@@ -8,8 +8,9 @@ from grind_core.actions.turn import Turn
 from grind_core.actions.views import pause_on
 from grind_core.errors import GrindError
 from grind_core.game import facts
-from grind_core.game.days import DAY, FOREVER, WEEK, day_name, relative_day
+from grind_core.game.days import DAY, FOREVER, WEEK, day_name, relative_day, week_of
 from grind_core.game.phrases.when import parse_when
+from grind_core.game.phrases.words import WEEKDAY_WORDS
 from grind_core.game.quests import Quest
 from grind_core.game.rests import paused_spans
 from grind_core.game.streaks import MET, NEUTRAL
@@ -47,7 +48,7 @@ def pause_quest(
     quest, first = find_quest(turn, typed) if typed else None, _first_day(turn, since)
     if quest and quest.status != "open":
         raise GrindError(f'"{quest.title}" is {quest.status}, so it cannot be paused.')
-    last = parse_when(until, turn.present).day if until else FOREVER
+    last = _last_day(turn, until, first) if until else FOREVER
     if last < first:
         raise GrindError(
             f"The pause would end on {day_name(last, turn.today)}, before it starts on "
@@ -72,6 +73,8 @@ def resume_quest(turn: Turn, typed: str | None, *, since: str | None = None) -> 
     quest = find_quest(turn, typed, prefer=is_resting) if typed else None
     if quest and quest.status == "abandoned":
         return _reopen(turn, quest)
+    if quest and quest.finished:
+        raise GrindError(f'"{quest.title}" is completed. `grind undo` takes a completion back.')
     watched = [quest] if quest else quests.select(turn.db, quests.OPEN)
     shared = entries.of_subject(turn.db, facts.EVERY_QUEST, first)
     spans = sorted(
@@ -107,6 +110,14 @@ def _subjects(turn: Turn, quest: Quest | None) -> list[str]:
     if not quest:
         return [facts.EVERY_QUEST]
     return [one.id for one in (quest, *descendants(turn, quest)) if one.status == "open"]
+
+
+def _last_day(turn: Turn, phrase: str, first: date) -> date:
+    """The first such day from the pause's start, so that "mon" to "tue" is two days."""
+    earlier, later = (parse_when(phrase, turn.present, past=past).day for past in (True, False))
+    if later < first and phrase.strip().lower() in WEEKDAY_WORDS:
+        return week_of(first + WEEK - DAY, later.weekday())
+    return earlier if earlier >= first else later
 
 
 def _first_day(turn: Turn, phrase: str | None) -> date:

@@ -10,7 +10,8 @@ from grind_core.errors import GrindError
 from grind_core.game import facts
 from grind_core.game.days import DAY, duration_name
 from grind_core.game.phrases.amounts import read_duration
-from grind_core.game.phrases.when import parse_when, split_time
+from grind_core.game.phrases.times import readings
+from grind_core.game.phrases.when import parse_when
 from grind_core.game.phrases.words import words_of
 from grind_core.game.quests import MINUTES, Quest
 from grind_core.vault import entries, quests
@@ -94,11 +95,10 @@ def end_timer(
 
 def _seconds_until(turn: Turn, timer: Timer, at: str) -> int:
     """A bare time of day is the first one after the start. A duration is how long it ran."""
-    rest, time_of_day = split_time(words_of(at), past=True)
-    if time_of_day is not None and not rest:
-        end = turn.calendar.on_the_clock(timer.started.date(), time_of_day)
-        if end < timer.started.replace(second=0):
-            end = turn.calendar.on_the_clock(timer.started.date() + DAY, time_of_day)
+    if times := readings(words_of(at)):
+        days = (timer.started.date(), timer.started.date() + DAY)
+        ends = (turn.calendar.on_the_clock(day, time) for day in days for time in times)
+        end = min(end for end in ends if end >= timer.started.replace(second=0))
         seconds = max(end.timestamp() - timer.started.timestamp(), 0)
     elif duration := read_duration(at):
         seconds = duration

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grind_core.actions.finding import blockers, title_of
 from grind_core.actions.player import Status, status
 from grind_core.actions.turn import Look
-from grind_core.actions.views import due_of, occurrence_due, pause_on
+from grind_core.actions.views import due_of, occurrence_due, pause_on, week_in_words
 from grind_core.game import facts
 from grind_core.game.days import DAY, WEEK
 from grind_core.game.habits import Habit
@@ -67,7 +67,7 @@ def today(seen: Look, shown: dict[str, int] = SHOWN) -> Today:
 
 def _habit_item(seen: Look, habit: Habit) -> Item | None:
     quest, day = habit.quest, seen.today
-    streak, period, outcome, done, need, _ = habit.standing(day)
+    streak, period, outcome, done, need, _ = standing = habit.standing(day)
     # A weekly quest made late in its week asks for nothing yet, and is still on offer.
     on_offer = outcome == NEUTRAL and not span_holding(habit.rests, day) and quest.type == "weekly"
     if not period or not (outcome == OPEN or on_offer) or day in habit.done:
@@ -77,13 +77,16 @@ def _habit_item(seen: Look, habit: Habit) -> Item | None:
     if period.schedule.kind == "weekly":
         spare = habit.days_left(period, day) - (need - done)
         section, last_chance = "today" if spare == 0 else "week", spare == 0
-        progress.append(f"{done} of {need} this week" if need else "optional this week")
+        progress.append(week_in_words(standing) + ", out of reach" * (spare < 0))
         due = occurrence_due(seen, period.schedule, day)
     elif period.due <= day + WEEK:
         section = "overdue" if period.due < day else "today" if period.due == day else "soon"
         last_chance = period.end == day
     else:
         return None
+    if streak.missed == day.toordinal() - 1 and streak.best:
+        when = "yesterday" if period.schedule.kind == "daily" else "last time"
+        progress.append(f"a shield covered {when}" if streak.length else f"missed {when}")
     return Item(
         *(quest.short, quest.title, quest.type, section, due),
         at_risk=last_chance and streak.length > 0,

@@ -8,7 +8,7 @@ from grind_core.actions.finding import blockers, find_quest
 from grind_core.actions.turn import Look
 from grind_core.game import facts
 from grind_core.game.achievements import QUEST_DONE, QUEST_SECONDS, QUEST_XP
-from grind_core.game.days import FOREVER
+from grind_core.game.days import DAY, FOREVER
 from grind_core.game.habits import Habit, Standing
 from grind_core.game.quests import GOAL_TYPES, QUEST_TYPES, Quest, Target, one_of
 from grind_core.game.rests import Span, paused_spans, span_holding
@@ -53,6 +53,8 @@ class QuestView(NamedTuple):
     amount: float = 0  # toward today's target
     period_done: int = 0
     period_need: int = 0
+    week: str = ""  # how a weekly quest stands, in words
+    shielded: date | None = None  # a miss in the last few days that a shield covered
 
 
 def view_of(seen: Look, quest: Quest) -> QuestView:
@@ -136,11 +138,23 @@ def occurrence_due(seen: Look, schedule: Schedule, day: date) -> date | datetime
     return day if schedule.at is None else seen.calendar.moment(day, schedule.at)
 
 
+def week_in_words(standing: Standing) -> str:
+    period, done, need = standing.period, standing.done, standing.need
+    if not period or period.schedule.kind != "weekly":
+        return ""
+    if need == period.schedule.times and done <= need:
+        return f"{done} of {need} this week"
+    if done >= max(need, 1):
+        return f"{done} this week, met"
+    return f"{done} of {need} this short week" if need else "optional this week"
+
+
 def _with_habit(seen: Look, quest: Quest, view: QuestView) -> QuestView:
     day = min(quest.abandoned or seen.today, seen.today)  # an abandoned streak stays as it was
     habit, schedule = seen.habit(quest, day), quest.eras[-1].schedule
     standing = habit.standing(day)
     streak = standing.streak
+    missed = date.fromordinal(streak.missed or 1)
     view = view._replace(
         repeat=describe(schedule),
         streak=streak.length,
@@ -153,6 +167,8 @@ def _with_habit(seen: Look, quest: Quest, view: QuestView) -> QuestView:
         amount=habit.amount_on(seen.today),
         period_done=standing.done,
         period_need=standing.need,
+        week=week_in_words(standing),
+        shielded=missed if streak.length and missed >= seen.today - 3 * DAY else None,
     )
     return _with_next(seen, habit, standing, view) if quest.status == "open" else view
 

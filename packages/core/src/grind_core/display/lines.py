@@ -1,5 +1,6 @@
 """Lines of toned text, and fitting them to a width."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -62,11 +63,30 @@ def fitted(line: Line, width: int | None) -> Line:
     return kept
 
 
+def wrapped(line: Line, width: int | None) -> list[Line]:
+    """The line, broken between words where it is too long, with the rest indented."""
+    if width is None or sum(cells(text) for text, _ in line) <= width:
+        return [line]
+    lines: list[Line] = [[]]
+    used = 0
+    for text, tone in line:
+        for word in re.findall(r" *[^ ]+| +", text):
+            if used > 4 and used + cells(word) > width:
+                lines.append([("    ", "")])
+                used, word = 4, word.lstrip()
+            lines[-1].append((word, tone))
+            used += cells(word)
+    return lines
+
+
 def table(rows: Sequence[tuple[Line, str, Line]], width: int | None) -> list[Line]:
     """Rows of a lead, a title and details. On a screen a long title is cut; in a pipe, never."""
     titles = [printable(title) for _, title, _ in rows]
     lead = max((sum(cells(text) for text, _ in row[0]) for row in rows), default=0)
-    room = WIDEST_TITLE if width is None else max(min((width - lead) * 3 // 5, WIDEST_TITLE), 8)
+    room = WIDEST_TITLE
+    if width is not None:
+        detail = max((sum(cells(text) for text, _ in row[2]) for row in rows), default=0)
+        room = min(max(width - lead - 2 - detail, (width - lead) * 2 // 5, 8), room)
     column = min(max(map(cells, titles), default=0), room)
     lines = []
     for (start, _, details), title in zip(rows, titles, strict=True):

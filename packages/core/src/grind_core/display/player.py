@@ -68,9 +68,9 @@ def achievement_lines(feats: Sequence[Feat], width: int | None = None) -> list[L
     def row(feat: Feat) -> tuple[Line, str, Line]:
         if feat.won:
             return [("◆ ", "xp")], feat.name, [(feat.description, "")]
-        share = f" · {100 * feat.reached // feat.goal}%" if feat.reached else ""
-        return [("○ ", "dim")], feat.name, [(feat.description + share, "dim")]
+        share = f"{100 * feat.reached // feat.goal}% · " if feat.reached else ""
+        return [("○ ", "dim")], feat.name, [(share + feat.description, "dim")]
 
     ranked = sorted(feats, key=lambda feat: -feat.reached / feat.goal)
     heading: Line = [(f"{sum(feat.won for feat in feats)} of {len(feats)} won", "strong")]
-    return [heading, *table([row(feat) for feat in ranked], width)]
+    return [heading, *table([row(feat) for feat in ranked], width if (width or 0) >= 70 else None)]

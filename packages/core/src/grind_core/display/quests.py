@@ -31,6 +31,10 @@ def streak_span(length: int, unit: str | None) -> Span:
     return (f"{length:,} in a row" if unit == "time" else f"{length:,}-{unit} streak"), "fire"
 
 
+def shield_note(quest: QuestView, today: date) -> str:
+    return f"a shield covered {relative_day(quest.shielded, today)}" if quest.shielded else ""
+
+
 def understood(quest: QuestView, today: date) -> Line:
     """What Grind made of a quest that was just added or edited."""
     repeats_loosely = quest.type in ("daily", "weekly") and quest.due == today
@@ -103,6 +107,7 @@ def full_lines(
         quest.tier,
         f"best {quest.best_streak:,}" if quest.best_streak > quest.streak else "",
         counted(quest.shields, "shield") if quest.shields else "",
+        shield_note(quest, today),
     )
     fields = {
         "Quest": f"{quest.id} · {quest.type} · {quest.difficulty}",
@@ -140,8 +145,8 @@ def _progress(quest: QuestView) -> str:
     parts = []
     if quest.target:
         parts.append(quest.target.shown(quest.amount))
-    if quest.type == "weekly" and quest.status == "open" and quest.period_need:
-        parts.append(f"{quest.period_done} of {quest.period_need} this week")
+    if quest.week and quest.status == "open":
+        parts.append(quest.week)
     elif quest.type == "daily" and quest.period_done:
         parts.append("done today")
     return ", ".join(parts)

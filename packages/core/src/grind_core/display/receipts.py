@@ -3,8 +3,8 @@
 from grind_core.actions.receipts import Paid, Receipt
 from grind_core.display.lines import Line, dotted
 from grind_core.display.player import level_line
-from grind_core.display.quests import list_lines, streak_span, understood
-from grind_core.game.days import relative_day
+from grind_core.display.quests import list_lines, shield_note, streak_span, understood
+from grind_core.game.days import day_name, relative_day
 from grind_core.text import counted
 
 MOST_AWARDS = 10
@@ -39,6 +39,7 @@ def receipt_lines(receipt: Receipt, width: int | None = None, *, brief: bool = F
 def _award_line(receipt: Receipt, paid: Paid) -> Line:
     title = receipt.summary if receipt.action == "logged" else paid.title
     day = "" if paid.day == receipt.day else f" ({relative_day(paid.day, receipt.day)})"
+    day += f" for {day_name(paid.meets, receipt.day)}" if paid.meets else ""
     gain = f"  +{paid.xp:,} XP" if paid.xp else ""
     factors = "" if paid.factors == str(paid.xp) else f"  {paid.factors}"
     return [("✓ ", "good"), (title, "strong"), (day, ""), (gain, "xp"), (factors, "dim")]
@@ -48,12 +49,12 @@ def _gains(receipt: Receipt, width: int | None, brief: bool) -> list[Line]:
     quest, level, lines = receipt.quest, receipt.progress, []
     if quest and quest.repeat:
         tier = next((paid.tier for paid in reversed(receipt.awards) if paid.tier), "")
-        week = f"{quest.period_done} of {quest.period_need} this week"
         lines.append(
             dotted(
                 streak_span(quest.streak, quest.streak_unit),
                 (tier and f"{tier} reached!", "fire"),
-                (week if quest.type == "weekly" and quest.period_need else "", ""),
+                (quest.week, ""),
+                (shield_note(quest, receipt.day), "warn"),
                 (counted(quest.shields, "shield") if quest.shields else "", "dim"),
             )
         )

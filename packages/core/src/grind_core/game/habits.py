@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 from grind_core.errors import GrindError
 from grind_core.game import facts
-from grind_core.game.days import DAY, FOREVER, WEEK, day_name, days_from, relative_day, week_of
+from grind_core.game.days import (
+    DAY,
+    FOREVER,
+    WEEK,
+    day_name,
+    days_from,
+    relative_day,
+    shifted,
+    week_of,
+)
 from grind_core.game.facts import Entry
 from grind_core.game.periods import Period, periods
 from grind_core.game.quests import MINUTES, Quest
@@ -118,6 +127,8 @@ class Habit:
         if repeated or (standing.done > 1 and not weekly):
             which = day if weekly or period.schedule.kind == "after" else period.due
             raise AlreadyDone(f'"{title}" is already done for {relative_day(which, today)}.')
+        if period.schedule.kind == "after" and (near := self._done_near(day, standing)):
+            raise AlreadyDone(f'"{title}" is already done for {relative_day(near, today)}.')
         run = standing.streak.run - _between(self.paid, day + DAY, period.end) + 1
         best = standing.streak.best_run
         if not weekly:
@@ -178,6 +189,17 @@ class Habit:
         """The days on which the period can still be worked on, today included."""
         days = days_from(today, min(period.end, today + WEEK))
         return sum(not span_holding(self.pauses, day) and day not in self.done for day in days)
+
+    def _done_near(self, day: date, standing: Standing) -> date | None:
+        """A completion of an "after done" ritual that is as near to `day` as its next due day."""
+        period, mark = standing.period, standing.checkpoint
+        if not period or not mark:
+            return None
+        gap = period.schedule.times, period.schedule.unit
+        follows_one = mark.streak.length and shifted(period.start - DAY, *gap) == period.due
+        previous, half = [period.start - DAY] * bool(follows_one), (shifted(day, *gap) - day) / 2
+        following = self.done[bisect_right(self.done, day) :][:1]
+        return next((other for other in previous + following if abs(other - day) <= half), None)
 
     def _need(self, period: Period) -> int:
         if period.schedule.kind != "weekly":

@@ -25,7 +25,7 @@ class Finding(NamedTuple):
     new_quest: str = ""  # a quick-add line that would follow the advice
 
 
-TOO_LITTLE = Finding("too little", "Not enough history yet. Patterns show after two weeks.", {})
+TOO_LITTLE = Finding("too little", "Not enough history yet to say when you do best.", {})
 
 
 def by_weekday(done: Sequence[Fact], today: date) -> Iterator[Finding]:

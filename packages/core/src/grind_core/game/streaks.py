@@ -19,32 +19,35 @@ class Streak(NamedTuple):
     strength: float = 0.0
     best: int = 0
     best_run: int = 0
+    began: int = 0  # the ordinal of the day it began
+    missed: int = 0  # the ordinal of the last day of the latest miss
 
 
 def advance(streak: Streak, period: Period, outcome: str, paid: int) -> Streak:
     """The streak after a period in which `paid` completions paid."""
-    length, unit, run, shields, strength, best, best_run = streak
+    length, unit, run, shields, strength, best, best_run, began, missed = streak
     if unit != period.schedule.streak_unit:
-        if "week" in (unit, period.schedule.streak_unit):
-            # Days and weeks do not add up, so the same completions are counted afresh.
-            per_period = period.schedule.times if period.schedule.kind == "weekly" else 1
-            length, best = run // per_period, best_run // per_period
+        # Days and weeks do not add up, so the same stretch of time is counted afresh.
+        if period.schedule.kind == "weekly":
+            best = length = min((period.start.toordinal() - began) // 7, length) if length else 0
+        elif unit == "week":
+            length, best = run, best_run
         unit = period.schedule.streak_unit
     run += paid
     best_run = max(best_run, run)
     if outcome == MET:
-        length += 1
+        length, began = length + 1, began if length else period.start.toordinal()
         best = max(best, length)
         if length % SHIELD_EVERY == 0:
             shields = min(shields + 1, MOST_SHIELDS)
         strength = 1 - (1 - strength) * _kept(period)
     elif outcome == MISSED:
-        strength *= _kept(period)
+        strength, missed = strength * _kept(period), period.end.toordinal()
         if shields:
             shields -= 1
         else:
             length = run = 0
-    return Streak(length, unit, run, shields, strength, best, best_run)
+    return Streak(length, unit, run, shields, strength, best, best_run, began, missed)
 
 
 def _kept(period: Period) -> float:

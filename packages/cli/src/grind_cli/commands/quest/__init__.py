@@ -5,19 +5,37 @@ from typing import Annotated
 
 import typer
 
+from grind_cli.offers import known_skills, open_quests
+from grind_core.game.quests import QUEST_TYPES
+from grind_core.game.xp import DIFFICULTIES
+
 PANEL = "Play"
+ALIASES = {"done": "done", "start": "start", "stop": "stop", "rm": "quest.delete"}
 
 Type = Annotated[
     str | None,
-    typer.Option("--type", metavar="TYPE", help="bounty, daily, weekly, ritual, epic or chain."),
+    typer.Option(
+        "--type",
+        metavar="TYPE",
+        help="bounty, daily, weekly, ritual, epic or chain.",
+        autocompletion=lambda: list(QUEST_TYPES),
+    ),
 ]
 Difficulty = Annotated[
-    str | None, typer.Option(metavar="LEVEL", help="easy, medium, hard or epic.")
+    str | None,
+    typer.Option(
+        metavar="LEVEL",
+        help="easy, medium, hard or epic.",
+        autocompletion=lambda: list(DIFFICULTIES),
+    ),
 ]
 Skills = Annotated[
     list[str] | None,
     typer.Option(
-        "--skill", metavar="SKILL", help="A path such as fitness/cardio. Repeat it for more."
+        "--skill",
+        metavar="SKILL",
+        help="A path such as fitness/cardio. Repeat it for more.",
+        autocompletion=known_skills,
     ),
 ]
 Due = Annotated[
@@ -34,10 +52,17 @@ Target = Annotated[
     str | None,
     typer.Option(metavar="AMOUNT", help='A habit\'s amount for a day: "20 pages", "30 min".'),
 ]
-Parent = Annotated[str | None, typer.Option(metavar="QUEST", help="The goal it is a step of.")]
+Parent = Annotated[
+    str | None,
+    typer.Option(metavar="QUEST", help="The goal it is a step of.", autocompletion=open_quests),
+]
 After = Annotated[
     list[str] | None,
-    typer.Option(metavar="QUEST", help="A quest it waits for. Repeat it for more."),
+    typer.Option(
+        metavar="QUEST",
+        help="A quest it waits for. Repeat it for more.",
+        autocompletion=open_quests,
+    ),
 ]
 Note = Annotated[str | None, typer.Option(metavar="TEXT", help="Anything worth keeping with it.")]
 Everything = Annotated[bool, typer.Option("--all", help="Every quest.")]

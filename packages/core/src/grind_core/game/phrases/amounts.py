@@ -33,7 +33,7 @@ def read_duration(text: str) -> float | None:
 
 def parse_duration(text: str) -> int:
     """Seconds, up to a day. A bare number is minutes."""
-    seconds = read_duration(text) or read_duration(f"{text}m")
+    seconds = read_duration(f"{text}m" if text.strip().isdecimal() else text)
     if not seconds or seconds < 1:
         raise GrindError(f'"{shorten(text, 40)}" is not a duration. Try 45m, 2h or "1h 30m".')
     if seconds > DAY_SECONDS:

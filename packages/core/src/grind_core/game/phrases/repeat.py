@@ -3,8 +3,10 @@
 from datetime import date, datetime, time
 
 from grind_core.errors import GrindError
+from grind_core.game.days import DAY, shifted
 from grind_core.game.phrases.rules import read_rule
-from grind_core.game.phrases.when import Present, When, read_when, split_time
+from grind_core.game.phrases.times import split_time
+from grind_core.game.phrases.when import Present, When, read_when
 from grind_core.game.phrases.words import UNITS, number, words_of
 from grind_core.game.schedules import (
     DAY_CODES,
@@ -36,7 +38,8 @@ def parse_repeat(text: str, present: Present, first: When | None = None) -> Sche
         return schedule
     raise GrindError(
         f'Cannot read "{shorten(text, 60)}" as a schedule. Try daily, "3x a week", '
-        '"every mon, thu", "every 2 weeks", "monthly on the 31st" or "7 days after done".'
+        '"every mon, thu", "every 2 weeks", "monthly on the 31st" or "7 days after done". '
+        'For several times a day, give a daily a --target such as "2 times".'
     )
 
 
@@ -48,11 +51,15 @@ def read_repeat(
         return None
     words, bounds = _split_bounds(words, present)
     first, last = bounds.get("from", first), bounds.get("until")
+    start = first.day if first else present.today
+    match words:
+        case [*rest, "for", digits, unit] if unit in UNITS and (length := _count(digits)):
+            require_usable_gap(length, UNITS[unit])
+            words, last = rest, When(shifted(start, length, UNITS[unit]) - DAY)
     words, count = _split_count(words)
     words, at = split_time(words)
     if at is None and first and first.moment:
         at = first.moment.time()
-    start = first.day if first else present.today
     if "freq=" in "".join(words):
         schedule: Schedule | None = _from_rrule(text.split(), start, present)
     else:
@@ -73,6 +80,10 @@ def _split_bounds(words: list[str], present: Present) -> tuple[list[str], dict[s
         if words[index] in names and (when := read_when(words[index + 1 :], present)):
             bounds[names[words[index]]], words = when, words[:index]
     return words, bounds
+
+
+def _count(word: str) -> int | None:
+    return 1 if word == "a" else number(word)
 
 
 def _split_count(words: list[str]) -> tuple[list[str], int | None]:
@@ -96,6 +107,8 @@ def _times(words: list[str], nouns: tuple[str, ...]) -> int | None:
 def _loose(words: list[str], start: date, pinned: bool) -> Schedule | None:
     """The schedules that name no days: so many a week, or so long after the last time."""
     words = [piece for word in words for piece in word.split("/") if piece]
+    if words[:1] == ["every!"]:  # Todoist's way of saying it
+        words = [*words[1:], "after", "done"]
     if words in _A_WEEK and not pinned:
         return Schedule("weekly", start)
     for week in _A_WEEK:

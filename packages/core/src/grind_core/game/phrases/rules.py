@@ -1,5 +1,6 @@
 """Turning a calendar pattern in words into the parts of an RRULE."""
 
+from grind_core.game.phrases.times import PARTS_OF_DAY
 from grind_core.game.phrases.words import (
     MONTHS,
     UNITS,
@@ -29,8 +30,7 @@ _SYNONYMS = ADVERBS | {
     "ev": "every",
 }
 _SYNONYMS |= {"begin": "first", "beginning": "first", "start": "first", "end": "last"}
-_SYNONYMS |= {"through": "to", "thru": "to", "-": "to"}
-_PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
+_SYNONYMS |= {"through": "to", "thru": "to", "-": "to", "but": "except"}
 _FILLERS = ("every", "on", "of", "and", "&", "in", "at", "a", "per", "once")
 DAY_SETS: dict[str, tuple[int, ...]] = dict.fromkeys(
     ("weekday", "weekdays", "workday", "workdays"), (0, 1, 2, 3, 4)
@@ -83,7 +83,7 @@ class _Pattern:
             self.month_days, self.pending = self.month_days + self.pending, []
         elif word in UNITS:
             self._every(1, UNITS[word])
-        elif word in _PARTS_OF_DAY:
+        elif word in PARTS_OF_DAY:
             self.unit = self.unit or (None if self.weekdays else "day")
         elif word not in _FILLERS:
             raise _Unreadable
@@ -141,7 +141,8 @@ class _Pattern:
 
 def read_rule(words: list[str]) -> dict[str, str] | None:
     pieces = " ".join(words).replace("-", " - ").replace("–", " - ").replace("/", " ").split()
-    expanded = " ".join(_SYNONYMS.get(word, word) for word in pieces).split()
+    text = " ".join(_SYNONYMS.get(word, word) for word in pieces)
+    expanded = text.replace("working day", "weekday").replace("business day", "weekday").split()
     words = [word for word in expanded if word != "the"]
     try:
         if "except" not in words:

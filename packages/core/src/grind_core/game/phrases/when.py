@@ -6,6 +6,7 @@ from typing import NamedTuple
 from grind_core.errors import GrindError
 from grind_core.game.days import DAY, WEEK, Calendar, days_from, shifted, week_of
 from grind_core.game.phrases.amounts import read_duration
+from grind_core.game.phrases.times import PARTS_OF_DAY, split_time
 from grind_core.game.phrases.words import MONTHS, UNITS, WEEKDAY_WORDS, number, ordinal, words_of
 from grind_core.text import shorten
 
@@ -13,7 +14,6 @@ YEARS = range(1970, 2200)
 MOST_DAYS_AT_ONCE = 3660
 _NEAR_DAYS = {"today": 0, "tonight": 0, "tomorrow": 1, "tmrw": 1, "yesterday": -1}
 _NEAR_DAYS |= {"day after tomorrow": 2, "day before yesterday": -2, "last night": -1}
-_PARTS_OF_DAY = {"morning": time(9), "afternoon": time(14), "evening": time(18), "night": time(20)}
 
 
 class When(NamedTuple):
@@ -79,44 +79,6 @@ def read_when(words: list[str], present: Present, *, past: bool = False) -> When
     return when
 
 
-def split_time(words: list[str], *, past: bool = False) -> tuple[list[str], time | None]:
-    """Take a time of day off the end of the words, or off their start."""
-    for size in (3, 2, 1):
-        if size <= len(words) and (at := _read_time(words[-size:], past)) is not None:
-            return words[:-size], at
-    for size in (3, 2, 1):
-        if size < len(words) and (at := _read_time(words[:size], past)) is not None:
-            return words[size:], at
-    return words, None
-
-
-def _read_time(words: list[str], past: bool) -> time | None:
-    announced = words[0] == "at"
-    words = words[announced:]
-    if not words or words[1:] not in ([], ["am"], ["pm"], ["a.m"], ["p.m"], ["o'clock"]):
-        return None
-    text = "".join(words).replace(".m", "m")
-    if text in ("noon", "midday", "midnight"):
-        return time(0 if text == "midnight" else 12)
-    digits = text.removesuffix("o'clock").rstrip("apm")
-    suffix = text[len(digits) :]
-    hours, colon, minutes = digits.replace(".", ":" if suffix or announced else ".").partition(":")
-    minutes = minutes.removesuffix(":00") if len(minutes) == 5 else minutes
-    well_formed = hours.isdecimal() and len(hours) <= 2
-    well_formed &= not colon or (len(minutes) == 2 and minutes.isdecimal() and int(minutes) < 60)
-    if not well_formed or not (colon or announced or suffix not in ("", "a", "p")):
-        return None
-    hour = int(hours)
-    if suffix in ("am", "a", "pm", "p"):
-        return (
-            time(hour % 12 + 12 * (suffix[0] == "p"), int(minutes or 0)) if 0 < hour < 13 else None
-        )
-    if suffix not in ("", "o'clock") or hour > 23:
-        return None
-    afternoon = 1 <= hour <= 6 and len(hours) == 1 and not past  # nobody plans for "3:30" at night
-    return time(hour + 12 * afternoon, int(minutes or 0))
-
-
 def _read_instant(words: list[str], present: Present) -> When | None:
     if words == ["now"]:
         return present.at(present.now)
@@ -147,15 +109,13 @@ def _read_day_and_time(words: list[str], present: Present, past: bool) -> When |
     if not words:
         return None if at is None else _nearest(at, present, past)
     evening = words in (["tonight"], ["last", "night"]) or words[-1] in ("evening", "night")
-    if len(words) > 1 and words[-1] in _PARTS_OF_DAY and words != ["last", "night"]:
-        at = _PARTS_OF_DAY[words[-1]] if at is None else at
+    if len(words) > 1 and words[-1] in PARTS_OF_DAY and words != ["last", "night"]:
+        at = PARTS_OF_DAY[words[-1]] if at is None else at
         words = ["today"] if words[:-1] == ["this"] else words[:-1]
     day = _named_day(words, today, calendar.week_start, past) or _dated_day(words, today, past)
     if day is None or at is None:
         return When(day) if day else None
-    if evening and 7 <= at.hour < 12:
-        at = at.replace(hour=at.hour + 12)
-    if (evening and at.hour < 7) or (at == time() and not past):
+    if (evening and at.hour < 6) or (at == time() and not past):
         day += DAY  # "tonight at 1am" and "friday at midnight" end the day they name
     elif words == ["today"]:
         return present.at(calendar.moment(day, at))
@@ -192,6 +152,8 @@ def _named_day(words: list[str], today: date, week_start: int, past: bool) -> da
             return shifted(today.replace(day=1), 1, "month") - DAY
         case ["end", "year"] | ["end", "this", "year"]:
             return date(today.year, 12, 31)
+        case [name, "next", "week"] | ["next", "week", name] if name in WEEKDAY_WORDS:
+            return _named_day(["next", name], today, week_start, past)
         case ["this", "weekend"]:
             return today + DAY * max(5 - today.weekday(), 0)
         case [*which, name] if name in WEEKDAY_WORDS:

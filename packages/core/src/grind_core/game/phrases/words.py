@@ -22,7 +22,7 @@ _ORDINAL_WORDS = {word: number for number, word in enumerate(_ORDINALS.split(), 
 
 def words_of(text: str) -> list[str]:
     words = text.lower().replace(",", " ").replace("’", "'").split()
-    return [bare for word in words if (bare := word.rstrip(".!"))]
+    return [bare for word in words if (bare := word if word == "every!" else word.rstrip(".!"))]
 
 
 def number(word: str) -> int | None:
