@@ -4,4 +4,5 @@ from grind_core.settings.section import Section
 
 
 class ScreenSettings(Section):
-    pass
+    theme: str = "grind-dark"
+    side_panel: bool = True

@@ -1,0 +1,46 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from grind_cli import session
+from grind_core.errors import GrindError
+
+PANEL = "Companion"
+
+
+def command(
+    id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="With --resume: which conversation.")
+    ] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start a new conversation.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Open conversation ID, or choose from a list.")
+    ] = False,
+    model: Annotated[str | None, typer.Option(help="provider:model, or offline.")] = None,
+) -> None:
+    """Open the full-screen app. It goes on with your last conversation."""
+    if new and (resume or id):
+        raise typer.BadParameter("give --new or --resume, not both")
+    if id and not resume:
+        raise typer.BadParameter('an ID goes with --resume. To send one message: grind ask "…"')
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise GrindError('grind chat needs a terminal. From a script or a pipe, use: grind ask "…"')
+
+    from grind_core.agent.choice import model_name
+    from grind_core.settings import load_settings
+    from grind_core.trust.workspace import workspace_at
+    from grind_core.vault import conversations
+    from grind_tui.app import GrindApp
+    from grind_tui.session import Session
+
+    settings = load_settings(model=model and model_name(model))
+    with session.vault() as db:
+        opened = [conversations.find(db, id)] if id else conversations.recent(db, 1, "companion")
+        app = GrindApp(
+            Session(db, settings, workspace_at()),
+            opened[0].id if opened and not new else None,
+            choose=resume and not id,
+        )
+        app.run()
+    raise typer.Exit(app.return_code or 0)

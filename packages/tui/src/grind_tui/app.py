@@ -1,0 +1,139 @@
+"""The app: its pages, its theme, and keeping both up to date."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib import import_module
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.theme import Theme
+
+from grind_core.actions.player import Status, status
+from grind_core.errors import GrindError
+from grind_tui import themes
+from grind_tui.clipboard import copy_with_system_tool
+from grind_tui.ink import Ink
+from grind_tui.screens.chat import ChatPage
+from grind_tui.screens.page import PAGES, Page
+from grind_tui.session import Session
+from grind_tui.slash import all_commands
+
+WATCH_SECONDS = 0.5
+WIDE = 100  # columns from which a page has room for a side panel
+
+
+def _page(name: str) -> Callable[[], Screen[Any]]:
+    """`screens/NAME.py` defines `NamePage`, and is imported when first opened."""
+    return lambda: getattr(import_module(f"grind_tui.screens.{name}"), f"{name.title()}Page")()
+
+
+class GrindApp(App[None]):
+    TITLE = "Grind"
+    CSS_PATH = "grind.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(f"f{n},alt+{n}", f"open('{name}')", name.title(), show=False, priority=True)
+            for n, name in enumerate(PAGES, 1)
+        ),
+        Binding("ctrl+p", "command_palette", "menu", show=False, priority=True),
+    ]
+
+    def __init__(
+        self, session: Session, conversation: str | None = None, *, choose: bool = False
+    ) -> None:
+        """Open on a conversation, on a new one, or with `choose` on the list of them."""
+        super().__init__()
+        self.session = session
+        self.animation_level = "none"
+        self.chat = ChatPage(conversation, choose)
+        for name in PAGES:
+            self.add_mode(name, (lambda: self.chat) if name == "chat" else _page(name))
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        wanted = session.settings.theme
+        self.theme = wanted if wanted in self.available_themes else themes.DARK.name
+        self.ink = Ink(self.get_css_variables())
+        self.status = self._read_status()
+        self._stamp = session.stamp()
+        self._inked_for = self.theme
+
+    @property
+    def page(self) -> Page:
+        """The page in view, under any dialogs."""
+        return next((s for s in self.screen_stack if isinstance(s, Page)), self.chat)
+
+    async def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, self._repaint)
+        await self.switch_mode("chat")
+        self.set_interval(WATCH_SECONDS, self.catch_up)
+        if self.session.settings.theme != self.theme:
+            self.page.complain(
+                f'There is no theme "{self.session.settings.theme}". /theme lists them.'
+            )
+
+    def catch_up(self) -> None:
+        """Show whatever has changed, here or in another process."""
+        if not self.is_running or not self.page.is_ready:
+            return
+        if self._stamp != (stamp := self.session.stamp()):
+            before, self.status, self._stamp = self.status, self._read_status(), stamp
+            self.page.redraw()
+            if self.status.level > before.level:
+                self.page.celebrate(self.status.progress)
+        elif self.status.timer:
+            self.status = self._read_status()
+            self.page.tick()
+
+    async def action_open(self, name: str) -> None:
+        if not self.screen.is_modal:
+            await self.switch_mode(name)
+
+    def keep_setting(self, key: str, value: object) -> None:
+        try:
+            self.session.keep(key, value)
+        except (GrindError, OSError) as error:
+            self.page.complain(str(error))
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text)
+        if not self.is_headless:
+            self.run_worker(partial(copy_with_system_tool, text), thread=True)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for name in PAGES:
+            yield SystemCommand(name.title(), "Go to this page", partial(self.action_open, name))
+        for command in all_commands().values():
+            run = partial(self._from_palette, f"/{command.name}", command.needs_argument)
+            yield SystemCommand(command.title, f"/{command.name} · {command.help}", run)
+        yield from (one for one in super().get_system_commands(screen) if one.title == "Keys")
+
+    async def _from_palette(self, line: str, needs_argument: bool) -> None:
+        await self.switch_mode("chat")
+        if needs_argument:
+            self.chat.editor.offer(f"{line} ")
+        else:
+            self.chat.run_command(line)
+
+    def _read_status(self) -> Status:
+        with self.session.look() as seen:
+            return status(seen)
+
+    def _repaint(self, theme: Theme) -> None:
+        if theme.name != self._inked_for:
+            self.ink, self._inked_for = Ink(self.get_css_variables()), theme.name
+            self.page.redraw()
+
+    def _fatal_error(self) -> None:
+        # Textual's report prints local variables, and a key may be among them.
+        if os.environ.get("GRIND_DEBUG"):
+            return super()._fatal_error()
+        from grind_core.trust.secrets import mask
+
+        cure = "Run again with GRIND_DEBUG=1 for a traceback to report"
+        return self.panic(
+            self.ink.text([(mask(f"Grind hit a bug: {self._exception!r}. {cure}."), "")])
+        )

@@ -1,0 +1,295 @@
+"""The conversation with the companion."""
+
+import asyncio
+import re
+import sqlite3
+from time import monotonic
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Label
+
+from grind_core.actions.receipts import Receipt
+from grind_core.actions.today import today
+from grind_core.errors import GrindError
+from grind_core.text import counted, printable
+from grind_core.vault import batches, conversations
+from grind_core.vault.connection import explain
+from grind_tui.ink import Spans
+from grind_tui.screens.page import Page
+from grind_tui.slash import find_command
+from grind_tui.talk import Talk
+from grind_tui.warming import warm_behind
+from grind_tui.widgets.chat.activity import FLASH_SECONDS, Activity
+from grind_tui.widgets.chat.side_panel import SidePanel
+from grind_tui.widgets.chat.status_line import StatusLine
+from grind_tui.widgets.chat.welcome import welcome_lines
+from grind_tui.widgets.prompt.editor import Completions, Draft, Editor
+from grind_tui.widgets.transcript.blocks import Block, Note, Reply, Said, Sheet
+from grind_tui.widgets.transcript.view import Transcript
+
+if TYPE_CHECKING:
+    from grind_tui.widgets.transcript.calls import ReceiptCard
+
+PAGE_ENTRIES = 10
+_COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
+
+
+class ChatPage(Page):
+    NAME = "chat"
+    AUTO_FOCUS = "Editor"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "stop", "Stop the reply", show=False),
+        Binding("ctrl+c", "interrupt", "Copy, stop, clear the input or quit", show=False),
+        Binding("ctrl+d", "app.quit", "Quit", show=False),
+        Binding("ctrl+n", "command('/new')", "new"),
+        Binding("ctrl+r", "command('/sessions')", "sessions"),
+        Binding("ctrl+o", "fold_all", "details"),
+        Binding("ctrl+y", "command('/copy')", "copy"),
+        Binding("ctrl+z", "undo", "undo"),
+        Binding("ctrl+b", "side_panel", "Show or hide the side panel", show=False),
+    ]
+
+    def __init__(self, conversation: str | None, choose: bool) -> None:
+        super().__init__()
+        self.conversation, self._choose = conversation, choose
+        self.transcript, self.activity, self.status_line = Transcript(), Activity(), StatusLine()
+        self.completions, self.side_panel = Completions(), SidePanel()
+        self.editor = Editor(self.completions)
+        self.talk = Talk(self)
+        self.sent = Draft("", "")  # the last command, as it left the input
+        self._has_started, self._is_warm = asyncio.Event(), asyncio.Event()
+        self._welcome = Sheet(self._welcome_lines)
+        self._interrupted_at = -FLASH_SECONDS
+
+    def body(self) -> ComposeResult:
+        with Horizontal():
+            with Vertical(id="talk"):
+                yield self.transcript
+                yield self.activity
+                yield self.completions
+                with Horizontal(id="prompt"):
+                    yield Label("❯")
+                    yield self.editor
+                yield self.status_line
+            yield self.side_panel
+
+    def on_mount(self) -> None:
+        name = printable(self.session.settings.companion_name)
+        self.editor.placeholder = Content(f"Message {name}   / commands   @ files")
+        self.set_class(not self.session.settings.side_panel, "-flipped")
+        self.call_after_refresh(self._start)
+
+    async def loaded(self) -> None:
+        await self._has_started.wait()
+        await self._is_warm.wait()
+
+    def open(self, conversation: str | None) -> None:
+        """Show the end of a conversation, or with None an empty one."""
+        self.conversation = conversation
+        blocks, before = self._page(None) if conversation else ([], None)
+        self.transcript.reset(self._page, blocks or [self._welcome], before)
+        while self.transcript.max_scroll_y == 0 and self.transcript.page_back():
+            pass
+        said = [block.text for block in self.transcript.blocks if isinstance(block, Said)]
+        self.editor.past[:0] = [text for text in said if text not in self.editor.past]
+        self.show()
+
+    def clear(self, note: str) -> None:
+        """Blank the screen. Scrolling up brings back what was on it."""
+        self.transcript.reset(self._page, [Note(note)], self.next_entry() or None)
+
+    def use_model(self) -> None:
+        """Take up the model that the settings name, loading its SDK meanwhile."""
+        from grind_core.agent.choice import chosen_model
+
+        try:
+            self.status_line.model = chosen_model(self.session.settings)
+        except GrindError as error:
+            self.complain(str(error))
+        self._is_warm = warm_behind(self.session.settings)
+        self._welcome.changed()
+        self.show()
+
+    def show(self) -> None:
+        with self.session.look() as seen:
+            self.side_panel.plan = today(seen)
+        self.side_panel.refresh()
+        self._show_gauge()
+        self._mark_receipts()
+        self.transcript.lay_out()
+
+    def tick(self) -> None:
+        super().tick()
+        self.side_panel.refresh()
+
+    def report(self, receipt: Receipt) -> None:
+        from grind_tui.widgets.transcript.calls import ReceiptCard
+
+        self.transcript.add(ReceiptCard(receipt, stands_alone=True))
+        self.show()
+
+    def complain(self, message: str) -> None:
+        self.transcript.add(Note(message, "bad", "✗"))
+
+    def tell(self, message: str) -> None:
+        self.transcript.add(Note(message))
+
+    def show_said(self, said: Said) -> None:
+        if self._welcome in self.transcript.blocks:
+            self.transcript.blocks.remove(self._welcome)
+        self.transcript.add(said)
+
+    def next_entry(self) -> int:
+        """A number above every entry saved so far, or 0 if there is none."""
+        last = conversations.page(self.session.db, self.conversation or "", limit=1)
+        return last[0].id + 1 if last else 0
+
+    def turn_ended(self) -> None:
+        self.transcript.trim(self._page)
+        self.app.catch_up()
+        self.show()
+
+    def run_command(self, line: str) -> None:
+        found = _COMMAND.fullmatch(line)
+        assert found
+        try:
+            find_command(found[1]).invoke(self, (found[2] or "").strip())
+        except (GrindError, OSError) as refusal:
+            self.complain(str(refusal))
+        except sqlite3.DatabaseError as error:
+            self.complain(str(explain(error, self.session.db.path)))
+
+    def copy(self, block: Block | None, code: int | None = None) -> None:
+        """A block's text, or its code block of that index."""
+        from grind_tui.widgets.transcript.markdown import code_blocks
+
+        text = block.text if block else ""
+        if code is not None:
+            found = code_blocks(text) if isinstance(block, Reply) else []
+            text = found[code] if -len(found) <= code < len(found) else ""
+        if not text:
+            return self.complain(f"There is no {'reply' if code is None else 'such code'} to copy.")
+        self.app.copy_to_clipboard(printable(text))
+        return self.activity.flash(f"Copied {counted(len(text.splitlines()), 'line')}")
+
+    def on_editor_sent(self, event: Editor.Sent) -> None:
+        if event.draft.typed.startswith("/") and _COMMAND.fullmatch(event.draft.text):
+            self.sent = event.draft
+            self.run_command(event.draft.text)
+        else:
+            self.talk.say(event.draft)
+
+    def on_option_list_option_selected(self) -> None:
+        self.editor.accept()
+
+    def on_transcript_picked(self, event: Transcript.Picked) -> None:
+        if event.verb == "undo":
+            self._undo(event.block)
+        else:
+            self.copy(event.block, event.number if event.verb == "code" else None)
+
+    def action_command(self, line: str) -> None:
+        self.run_command(line)
+
+    def action_page(self, way: int) -> None:
+        (self.transcript.action_page_up if way < 0 else self.transcript.action_page_down)()
+
+    def action_stop(self) -> None:
+        if self.transcript.has_focus or not self.talk.is_busy:
+            self.editor.focus()
+            self.transcript.to_the_end()
+        else:
+            self.talk.stop()
+
+    def action_interrupt(self) -> None:
+        if selected := self.get_selected_text():
+            self.copy(Note(selected))
+            self.clear_selection()
+        elif self.talk.is_busy:
+            self.talk.stop()
+        elif self.editor.text:
+            self.editor.clear()
+        elif monotonic() - self._interrupted_at < FLASH_SECONDS:
+            self.app.exit()
+        else:
+            self._interrupted_at = monotonic()
+            self.activity.flash("Press ctrl+c again to quit")
+
+    def action_fold_all(self) -> None:
+        brief = [block for block in self.transcript.blocks if block.is_brief]
+        opening = not all(block.is_open for block in brief)
+        for block in brief:
+            block.set_open(opening)
+        self.transcript.lay_out()
+
+    def action_side_panel(self) -> None:
+        self.toggle_class("-flipped")
+
+    def action_undo(self) -> None:
+        self._undo(next((card for card in self._receipts() if card.can_undo), None))
+
+    def _start(self) -> None:
+        """After the first frame, so that the input is already taking keys."""
+        self.open(self.conversation)
+        self.use_model()
+        self._has_started.set()
+        if self._choose:
+            self.run_command("/sessions")
+
+    def _undo(self, block: Block | None) -> None:
+        from grind_core.actions.undoing import undo
+
+        if card := next((card for card in self._receipts() if card is block), None):
+            self.play(lambda turn: undo(turn, card.receipt.batch))
+        else:
+            self.tell("There is no receipt here to undo. /undo takes back the last change of all.")
+
+    def _page(self, before: int | None) -> tuple[list[Block], int | None]:
+        from grind_core.agent import archive
+        from grind_tui.widgets.transcript.scribe import Scribe
+
+        scribe = Scribe([])
+        try:
+            page = archive.transcript(
+                self.session.db, self.conversation or "", before, PAGE_ENTRIES
+            )
+        except GrindError:  # another process has deleted it
+            return [], None
+        for item in page.items:
+            scribe.read(item)
+        self.call_later(self.show)  # so that its receipts say whether they still stand
+        return scribe.blocks, page.before
+
+    def _receipts(self) -> list["ReceiptCard"]:
+        """Newest first."""
+        from grind_tui.widgets.transcript.calls import ReceiptCard
+
+        return [one for one in reversed(self.transcript.blocks) if isinstance(one, ReceiptCard)]
+
+    def _mark_receipts(self) -> None:
+        is_next = True
+        for card in self._receipts() if self.transcript.blocks else ():
+            found = batches.starting_with(self.session.db, card.receipt.batch)
+            is_undone = any(batch.undone for batch in found)
+            card.set_state(is_undone, is_next)
+            is_next = is_next and not card.can_undo
+
+    def _show_gauge(self) -> None:
+        self.status_line.gauge = None
+        if self.conversation and self.transcript.blocks:
+            from grind_core.agent.archive import gauge
+
+            try:
+                self.status_line.gauge = gauge(self.session.db, self.conversation)
+            except GrindError:
+                self.conversation = None
+                self.tell("This conversation was deleted. Your next message starts a new one.")
+        self.status_line.refresh()
+
+    def _welcome_lines(self, width: int) -> list[Spans]:
+        is_offline = self.status_line.model == "offline"
+        return welcome_lines(self.session.settings.companion_name, is_offline)

@@ -1,0 +1,174 @@
+"""Asking the user whether a tool may run."""
+
+import asyncio
+from itertools import repeat
+from time import monotonic
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from grind_core.tools.approval import Answer, ApprovalRequest
+from grind_tui.screens.dialogs.dialog import Dialog
+from grind_tui.screens.dialogs.form import Field, Form
+from grind_tui.widgets.rows import Row, Rows
+from grind_tui.widgets.transcript.pen import Pen, diff_tone, with_lead, without_file_names
+
+if TYPE_CHECKING:
+    from grind_tui.app import GrindApp
+    from grind_tui.screens.chat import ChatPage
+
+# Keys meant for something else must not answer. So the question waits for a pause in typing,
+# and then takes no key until it has been in view, untouched, for a moment.
+PAUSE_SECONDS, ARMING_SECONDS = 1.0, 0.3
+_ANSWERS = {
+    "y": Answer("once"),
+    "c": Answer("conversation"),
+    "a": Answer("always"),
+    "e": Answer("conversation", all_edits=True),
+    "E": Answer("always", all_edits=True),
+    "n": Answer("no"),
+}
+
+
+async def ask_approval(chat: "ChatPage", request: ApprovalRequest) -> Answer:
+    app = chat.app
+    chat.activity.doing = "Waiting for your approval"
+    while app.screen.is_modal or (
+        chat.editor.text and monotonic() - chat.editor.last_key_at < PAUSE_SECONDS
+    ):
+        await asyncio.sleep(0.1)
+    await app.switch_mode("chat")
+    dialog, answered = Approval(request), asyncio.Queue[Answer | None]()
+    app.push_screen(dialog, answered.put_nowait)
+    app.bell()
+    try:
+        answer = await answered.get()
+    finally:
+        while dialog in app.screen_stack and app.is_running:  # the turn ended under it
+            app.pop_screen()
+    chat.activity.doing = "Running"
+    if answer is None:
+        chat.talk.stop()
+    return answer or Answer("no", "The user stopped the turn.")
+
+
+class WholeTruth(ScrollView, can_focus=False):
+    """The request in full, however long: nothing that would run is left out of view."""
+
+    app: "GrindApp"
+
+    def __init__(self, request: ApprovalRequest) -> None:
+        super().__init__()
+        self._request = request
+        self._strips: list[Strip] = []
+        self._width = 0
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._lay_out(width - 1)
+        return len(self._strips)
+
+    def render_line(self, y: int) -> Strip:
+        y += round(self.scroll_y)
+        strip = self._strips[y] if y < len(self._strips) else Strip([])
+        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+
+    def _lay_out(self, width: int) -> None:
+        if width == self._width:
+            return
+        request, pen, self._width = self._request, Pen(self.app.ink, width), width
+        strips: list[Strip] = []
+        if request.kind == "diff" or not request.body:
+            strips += pen.verbatim([request.subject.replace("\n", "\\n")], ["strong"])
+        covered = [f"A lasting yes covers {', '.join(request.rules)}"] * bool(request.rules)
+        for note in (*request.notes, f"Asking because: {request.reason}.", *covered):
+            is_short = len(note) < 1000
+            lines = note.split("\n")
+            strips += pen.prose([(note, "dim")]) if is_short else pen.verbatim(lines, repeat("dim"))
+        lines = request.body.removesuffix("\n").split("\n") if request.body else []
+        lines = without_file_names(lines) if request.kind == "diff" else lines
+        tones = map(diff_tone, lines) if request.kind == "diff" else repeat("strong")
+        # The bar marks the model's text, so that it cannot pass for a line of the prompt.
+        self._strips = strips + with_lead(pen.verbatim(lines, tones, 2), pen.mark("│ ", "warn"))
+        self.virtual_size = Size(width, len(self._strips))
+
+
+class Approval(Dialog[Answer]):
+    KEYS = "esc stops the turn"
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown,space", "page(1)", priority=True),
+    ]
+
+    def __init__(self, request: ApprovalRequest) -> None:
+        who = "" if request.actor == "companion" else f" for {request.actor}"
+        super().__init__(f"Allow {request.tool}{who}?")
+        self.request, self.truth, self.rows = request, WholeTruth(request), Rows()
+        self._last_key_at = monotonic()
+
+    @property
+    def is_armed(self) -> bool:
+        return self.rows.has_focus
+
+    def body(self) -> ComposeResult:
+        yield self.truth
+        yield self.rows
+
+    def on_mount(self) -> None:
+        self.rows.show(
+            [Row(key, [(f"{key}  ", "key"), (words, "")]) for key, words in self._options().items()]
+        )
+        self.watch(self.truth, "scroll_y", self._say_what_is_hidden)
+        self.call_after_refresh(self._say_what_is_hidden)
+        self.set_timer(ARMING_SECONDS, self._arm)
+
+    def on_key(self, event: events.Key) -> None:
+        self._last_key_at = monotonic()
+        if self.is_armed and event.character in self._options():
+            self._choose(event.character)
+
+    def on_click(self, event: events.Click) -> None:
+        event.prevent_default()  # a click beside it is no answer
+
+    def on_option_list_option_selected(self) -> None:
+        self._choose(self.rows.chosen)
+
+    def action_page(self, way: int) -> None:
+        self.truth.scroll_to(y=self.truth.scroll_y + way * self.truth.size.height, animate=False)
+
+    def _arm(self) -> None:
+        if (left := self._last_key_at + ARMING_SECONDS - monotonic()) > 0:
+            self.set_timer(left, self._arm)
+        else:
+            self.rows.focus()
+
+    def _say_what_is_hidden(self) -> None:
+        below = self.truth.max_scroll_y - round(self.truth.scroll_y)
+        self.rows.border_title = f"↓ {below:,} more lines · pgdn" if below > 0 else ""
+
+    def _options(self) -> dict[str, str]:
+        options = {"y": "Yes, once"}
+        if self.request.rules:
+            options["c"] = "Yes, for this conversation"
+            options["a"] = "Yes, always in this workspace"
+        if self.request.offers_all_edits:
+            options["e"] = "Yes to all edits, for this conversation"
+            options["E"] = "Yes to all edits, always in this workspace"
+        return options | {"n": "No", "r": "No, and say why"}
+
+    def _choose(self, key: str | None) -> None:
+        if key in _ANSWERS:
+            self.answer(_ANSWERS[key])
+        elif key == "r" and self.is_active:
+            reasons: list[str] = []
+            form = Form("Why not?", [Field("", hint="The companion is told")], reasons.append)
+            self.app.push_screen(form, lambda _: self._refuse(reasons))
+
+    def _refuse(self, reasons: list[str]) -> None:
+        if reasons:
+            self.call_later(self.answer, Answer("no", reasons[0]))

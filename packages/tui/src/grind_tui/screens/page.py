@@ -1,0 +1,164 @@
+"""What every page has: the bar above, the keys below, and a way to act on the game."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.timer import Timer
+from textual.widgets import Footer
+
+from grind_core.actions.receipts import Receipt
+from grind_core.actions.timing import ForgottenTimer
+from grind_core.actions.turn import Turn
+from grind_core.display.receipts import receipt_lines
+from grind_core.errors import GrindError
+from grind_core.game.xp import Level
+from grind_tui.session import Action, Session
+from grind_tui.widgets.frame.top_bar import TopBar
+from grind_tui.widgets.lines import Drawing, Lines
+
+if TYPE_CHECKING:
+    from grind_tui.app import GrindApp
+    from grind_tui.screens.dialogs.form import Field
+
+# In the order of their tabs. To add one, name it here and write screens/NAME.py.
+PAGES = ("chat", "today", "quests", "skills", "stats")
+OUTCOME_SECONDS = 8
+# A game page lists these after its own keys, which is their order in the footer.
+COMMON_KEYS = (
+    Binding("u,ctrl+z", "undo", "undo", key_display="u"),
+    Binding("question_mark", "keys", "keys"),
+    Binding("escape", "back", "Back to the chat", show=False),
+    *(
+        Binding(str(number), f"app.open('{name}')", name.title(), show=False)
+        for number, name in enumerate(PAGES, 1)
+    ),
+)
+
+
+class Page(Screen[None]):
+    app: "GrindApp"
+    NAME: ClassVar[str]
+    is_ready = False
+
+    @property
+    def session(self) -> Session:
+        return self.app.session
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def show(self) -> None:
+        """Read the vault and draw. Called on opening the page, and after any change."""
+        raise NotImplementedError
+
+    def report(self, receipt: Receipt) -> None:
+        raise NotImplementedError
+
+    def complain(self, message: str) -> None:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield TopBar(PAGES, self.NAME)
+        yield from self.body()
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.is_ready = True
+
+    def on_unmount(self) -> None:
+        self.is_ready = False
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        if self.is_ready:
+            for lines in self.query(Lines):
+                lines.refresh()
+            self.show()
+
+    def tick(self) -> None:
+        """The timer has moved on, and nothing else has."""
+        self.query_one(TopBar).tick()
+
+    def celebrate(self, level: Level) -> None:
+        from grind_tui.widgets.frame.celebration import Celebration
+
+        self.query(Celebration).remove()
+        self.mount(Celebration(level))
+
+    def act(self, action: Action) -> None:
+        """Raises what the game refuses."""
+        receipt = self.session.act(action)
+        self.app.catch_up()
+        self.report(receipt)
+
+    def play(self, action: Action) -> None:
+        try:
+            self.act(action)
+        except GrindError as refusal:
+            self.complain(str(refusal))
+
+    def play_past_timer(self, action: Callable[[Turn, str | None], Receipt]) -> None:
+        """Like `play`. If a timer was left running, ask when the work ended and pass that on."""
+        from grind_tui.screens.dialogs.form import Field
+
+        try:
+            self.act(lambda turn: action(turn, None))
+        except ForgottenTimer as forgotten:
+            ended = Field("", hint="18:30, 45m, now or discard")
+            self.ask("When did the work end?", [ended], action, forgotten.situation)
+        except GrindError as refusal:
+            self.complain(str(refusal))
+
+    def ask(
+        self, title: str, fields: list["Field"], action: Callable[..., Receipt], note: str = ""
+    ) -> None:
+        """Fill in a form, then run `action(turn, *answers)`. A refusal keeps the form open."""
+        from grind_tui.screens.dialogs.form import Form
+
+        def submit(*answers: str) -> None:
+            self.act(lambda turn: action(turn, *answers))
+
+        self.app.push_screen(Form(title, fields, submit, note))
+
+
+class GamePage(Page):
+    """A page with no text input, so single letters are its keys."""
+
+    _hiding: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from super().compose()
+        yield Lines(id="outcome", wrap=True)
+
+    def report(self, receipt: Receipt) -> None:
+        self._tell(lambda width: receipt_lines(receipt, width), refused=False)
+
+    def complain(self, message: str) -> None:
+        self._tell(lambda width: [[(message, "bad")]], refused=True)
+
+    def action_undo(self) -> None:
+        from grind_core.actions.undoing import undo
+
+        self.play(undo)
+
+    async def action_back(self) -> None:
+        await self.app.action_open("chat")
+
+    def action_keys(self) -> None:
+        if self.query("HelpPanel"):
+            self.app.action_hide_help_panel()
+        else:
+            self.app.action_show_help_panel()
+
+    def _tell(self, lines: Drawing, refused: bool) -> None:
+        outcome = self.query_one("#outcome", Lines)
+        outcome.set_classes("-shown -refused" if refused else "-shown")
+        outcome.show(lines)
+        if self._hiding:
+            self._hiding.stop()
+        self._hiding = self.set_timer(OUTCOME_SECONDS, lambda: outcome.remove_class("-shown"))

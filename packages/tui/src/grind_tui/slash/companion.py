@@ -1,0 +1,146 @@
+"""Commands about the model and what it may do."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from grind_core.errors import GrindError
+from grind_core.settings.agent import parse_thinking
+from grind_core.trust.levels import LADDER, level_of, unlocked_between
+from grind_core.vault import conversations, usage
+from grind_core.vault.trust import set_trust_level, trust_level
+from grind_tui.ink import Spans
+from grind_tui.screens.dialogs.dialog import Choice, confirm
+from grind_tui.session import Session
+from grind_tui.slash import among, slash
+from grind_tui.widgets.chat.status_line import cost_name
+from grind_tui.widgets.rows import Row
+from grind_tui.widgets.transcript.blocks import Sheet
+
+if TYPE_CHECKING:
+    from grind_tui.screens.chat import ChatPage
+
+USAGE_DAYS = 30
+_THINKING = (
+    ("auto", "the model decides"),
+    ("off", "fastest and cheapest"),
+    ("low", "a moment's thought"),
+    ("medium", "for planning"),
+    ("high", "for hard problems"),
+)
+_TRUST = [(str(level.number), f"{level.name:<10} {level.unlocks}") for level in LADDER]
+
+
+def choose(chat: "ChatPage", command: str, choices: Sequence[tuple[str, str]], now: str) -> None:
+    """List what a command takes, then run it with the choice."""
+    column = max(len(word) for word, _ in choices) + 2
+    rows = [
+        Row(
+            word,
+            [("● " if word == now else "  ", "good"), (f"{word:<{column}}", ""), (about, "dim")],
+        )
+        for word, about in choices
+    ]
+    dialog = Choice(command.title(), rows, start=now)
+    chat.app.push_screen(
+        dialog, lambda word: chat.run_command(f"/{command} {word}") if word else None
+    )
+
+
+def _models(session: Session) -> list[tuple[str, str]]:
+    from grind_core.models.presets import PRESETS
+
+    rows = conversations.recent(session.db, 50)
+    used = {row.model: "used lately" for row in rows if row.model}
+    defaults = {f"{id}:{p.default_model}": p.title for id, p in PRESETS.items() if p.default_model}
+    fallbacks = dict.fromkeys(session.settings.fallbacks, "a fallback")
+    return list((used | fallbacks | defaults | {"offline": "no model; plain commands"}).items())
+
+
+@slash("/model [NAME]", "Change the model", lambda session, typed: among(_models(session), typed))
+def model(chat: "ChatPage", typed: str) -> None:
+    """Choose the model, as provider:model."""
+    from grind_core.agent.choice import connect, model_name
+    from grind_core.models.failures import ModelError
+
+    if not typed:
+        now = chat.status_line.model
+        return choose(chat, "model", list(({now: ""} | dict(_models(chat.session))).items()), now)
+    name = model_name(typed)
+    try:
+        connect(name, chat.session.settings)
+    except ModelError as error:
+        reason = str(error).rstrip(".")
+        raise GrindError(f"Cannot use {name}: {reason}. `grind setup` connects it.") from None
+    chat.session.keep("model", name)
+    chat.use_model()
+    return chat.tell(f"The model is now {name}.")
+
+
+@slash("/thinking [LEVEL]", "Set how hard to think", lambda _, typed: among(_THINKING, typed))
+def thinking(chat: "ChatPage", typed: str) -> None:
+    """How hard the model thinks: a level or tokens."""
+    if not typed:
+        return choose(chat, "thinking", _THINKING, str(chat.session.settings.thinking))
+    try:
+        level = parse_thinking(typed[:40])
+    except ValueError as error:
+        raise GrindError(f"{error}.") from None
+    chat.session.keep("thinking", level)
+    chat.show()
+    return chat.tell(f"Thinking is set to {level}.")
+
+
+@slash("/think MESSAGE", "Ask with deep thought")
+def think(chat: "ChatPage", typed: str) -> None:
+    """Send one message with thinking on high."""
+    chat.talk.say(chat.sent._replace(text=typed), "high")
+
+
+@slash("/trust [LEVEL]", "Change the trust level", lambda _, typed: among(_TRUST, typed))
+def trust(chat: "ChatPage", typed: str) -> None:
+    """What the companion may do, from 1 to 4."""
+    db = chat.session.db
+    if not typed:
+        return choose(chat, "trust", _TRUST, str(trust_level(db)))
+    named = (one for one in LADDER if typed.lower() in (str(one.number), one.name.lower()))
+    if not (wanted := next(named, None)):
+        raise GrindError("Choose a trust level of 1, 2, 3 or 4. /trust alone explains them.")
+
+    def change() -> None:
+        set_trust_level(db, wanted.number)
+        chat.app.catch_up()
+        chat.tell(f"Trust is now {level_of(wanted.number)}.")
+
+    if not (unlocked := unlocked_between(trust_level(db), wanted.number)):
+        return change()
+    note: list[Spans] = [
+        [(f"{chat.session.settings.companion_name} will be able to:", "")],
+        *([(" · ", "dim"), (level.unlocks, "strong")] for level in unlocked),
+        [(f"The workspace is {chat.session.workspace}", "dim")],
+    ]
+    return confirm(chat.app, f"Raise trust to {wanted}?", note, "Raise it", change)
+
+
+@slash("/usage", "Show usage and cost")
+def usage_(chat: "ChatPage", typed: str) -> None:
+    """Tokens, cache hits and cost."""
+    db, day, gauge = chat.session.db, chat.app.status.day, chat.status_line.gauge
+    totals = {
+        "This conversation": usage.of_conversation(db, chat.conversation or ""),
+        "Today": usage.on_day(db, day),
+        f"Last {USAGE_DAYS} days": usage.since(db, day - timedelta(USAGE_DAYS - 1)),
+    }
+
+    def row(name: str, *cells: str) -> str:
+        widths = (9, 12, 8, 10, 10)
+        return f"{name:<18}" + "".join(map(str.rjust, cells, widths))
+
+    lines: list[Spans] = [[(row("Usage", "Requests", "Input", "Cached", "Output", "Cost"), "key")]]
+    for name, spent in totals.items():
+        counts = f"{spent.requests:,}", f"{spent.input_tokens:,}", f"{spent.cache_hit_rate:.0%}"
+        lines.append([(row(name, *counts, f"{spent.output_tokens:,}", cost_name(spent)), "")])
+    if gauge and gauge.context_window:
+        context = f"{gauge.context_tokens:,} of {gauge.context_window:,} tokens"
+        lines.append([(f"The context holds {context}.", "dim")])
+    chat.transcript.add(Sheet(lambda width: lines))

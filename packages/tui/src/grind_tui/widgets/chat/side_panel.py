@@ -1,0 +1,56 @@
+"""Beside the conversation: the level, the timer and what today asks."""
+
+from rich.text import Text
+
+from grind_core.actions.today import Item, Today
+from grind_core.display.lines import bar
+from grind_core.display.today import HEADINGS, item_details
+from grind_tui.ink import Spans
+from grind_tui.widgets.frame.top_bar import stopwatch
+from grind_tui.widgets.lines import Lines
+
+MOST_DONE = 5
+
+
+class SidePanel(Lines):
+    def __init__(self) -> None:
+        super().__init__(self._draw, classes="side")
+        self.plan: Today | None = None
+
+    async def on_click(self) -> None:
+        await self.app.action_open("today")
+
+    def _draw(self, width: int) -> list[Spans | Text]:
+        if not (plan := self.plan):
+            return []
+        status, line = self.app.status, self.app.ink.line
+        level, gold = status.progress, [(f"{status.gold:,} gold", "warn")]
+        gain = [(f"+{status.xp_today:,} today", "xp")] if status.xp_today else []
+        lines: list[Spans | Text] = [
+            line([(f"Level {level.number} ", "strong"), (level.title, "dim")], width, gold),
+            bar(level.earned, level.span, width),
+            line([(f"{level.earned:,}/{level.span:,} XP", "dim")], width, gain),
+        ]
+        if timer := status.timer:
+            clock = [(stopwatch(timer.seconds), "good")]
+            lines += [[], line([("▶ ", "good"), (timer.title, "strong")], width, clock)]
+        for section, heading in HEADINGS.items():
+            if items := [item for item in plan.items if item.section == section]:
+                lines += [[], line([heading], width, [(f"{plan.size_of(section):,}", "dim")])]
+                lines += [self._item(item, width) for item in items]
+        if not plan.items:
+            lines += [[], [("All clear for today." if plan.done else "Nothing is due.", "dim")]]
+        if plan.done:
+            lines += [[], line([("Done", "good")], width, [(f"{len(plan.done):,}", "dim")])]
+            lines += [[("✓ ", "good"), (title, "dim")] for title in plan.done[-MOST_DONE:]]
+        room = self.content_size.height
+        return (
+            lines if len(lines) <= room else [*lines[: room - 1], [("… more under Today", "dim")]]
+        )
+
+    def _item(self, item: Item, width: int) -> Text:
+        """With the one detail that matters most, if it is short."""
+        detail = item_details(item, self.app.status.day)[:1]
+        fits = detail and len(detail[0][0]) <= width // 2 and not item.goal
+        right = detail if fits else [(f"{item.streak:,}×", "fire")] * bool(item.streak)
+        return self.app.ink.line([("○ ", "dim"), (item.title, "")], width, right)

@@ -1,0 +1,152 @@
+"""Tool calls, and the receipts of those that changed the game."""
+
+import json
+from functools import cache
+from itertools import repeat
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from rich.style import Style
+from textual.strip import Strip
+
+from grind_core.actions.receipts import Receipt
+from grind_core.agent.events import ToolCalled, ToolReturned
+from grind_core.display.lines import plain
+from grind_core.display.receipts import receipt_lines
+from grind_core.text import counted, one_line
+from grind_tui.ink import Spans
+from grind_tui.widgets.transcript.blocks import Block
+from grind_tui.widgets.transcript.pen import (
+    MOST_LINES,
+    Pen,
+    abridged,
+    diff_tone,
+    with_lead,
+    without_file_names,
+)
+
+LIVE_LINES, LIVE_CHARACTERS = 6, 20_000
+# The argument that says most about a call, in order of preference.
+_SUBJECTS = ("command", "pattern", "path", "url", "query", "title", "quest", "text", "name")
+
+
+@cache
+def receipt_reader() -> TypeAdapter[Receipt]:
+    return TypeAdapter(Receipt)
+
+
+def receipt_in(result: ToolReturned) -> Receipt | None:
+    if result.is_error or not isinstance(result.details, dict) or "batch" not in result.details:
+        return None
+    try:
+        return receipt_reader().validate_python(result.details)
+    except ValidationError:  # some other tool's details
+        return None
+
+
+class Call(Block):
+    is_brief = True
+
+    def __init__(self, call: ToolCalled) -> None:
+        self.call = call
+        self.result: ToolReturned | None = None
+
+    @property
+    def details(self) -> dict[str, Any]:
+        details = self.result and self.result.details
+        return details if isinstance(details, dict) else {}
+
+    @property
+    def diff(self) -> str:
+        return str(self.details.get("diff", ""))
+
+    def add(self, piece: str) -> None:
+        self.text = (self.text + piece)[-LIVE_CHARACTERS:]
+        self.changed()
+
+    def finish(self, result: ToolReturned) -> None:
+        self.result = result
+        self.text = self.diff or result.output
+        self.changed()
+
+    def draw(self, pen: Pen) -> list[Strip]:
+        failed = self.result is not None and self.result.is_error
+        mark = ("○", "warn") if not self.result else ("✗", "bad") if failed else ("●", "good")
+        heading = [mark, (f" {self.call.name}", "strong"), (f"  {self._subject()}", "dim")]
+        arrow = ("  ▾" if self.is_open else "  ▸", "dim")
+        outcome = self._outcome(pen.width)
+        return [
+            pen.line(heading, [*outcome, arrow]),
+            *with_lead(self._body(pen), pen.mark("  │ ", "faint")),
+        ]
+
+    def _subject(self) -> str:
+        given = self.call.input
+        named = (given[name] for name in _SUBJECTS if name in given)
+        subject = next(named, next(iter(given.values()), ""))
+        return one_line(str(subject)[:500])
+
+    def _outcome(self, width: int) -> Spans:
+        if not self.result:
+            return []
+        details, output = self.details, self.result.output
+        if self.diff:
+            return [(f"+{details.get('added')}", "good"), (f" −{details.get('removed')}", "bad")]
+        if self.result.is_error and isinstance(details.get("exit_code"), int):
+            return [(f"exit {details['exit_code']}", "bad")]
+        if self.result.is_error:
+            reason = one_line(output[:500])
+            return [(reason if len(reason) <= width // 2 else f"{reason[: width // 2]}…", "bad")]
+        lines = output.rstrip("\n").count("\n") + 1
+        return [(counted(lines, "line"), "dim")] if lines > 1 and "batch" not in details else []
+
+    def _body(self, pen: Pen) -> list[Strip]:
+        if not self.is_open:
+            running = abridged(self.text)[-LIVE_LINES:] if self.text and not self.result else []
+            return [pen.line([(line, "dim")], indent=4) for line in running]
+        if self.diff:
+            lines = without_file_names(abridged(self.diff))
+            return pen.verbatim(lines, map(diff_tone, lines), 4)[: 2 * MOST_LINES]
+        given = "\n".join(
+            f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+            for name, value in self.call.input.items()
+        )
+        arguments = pen.verbatim(abridged(given, 40), repeat("dim"), 4) if given else []
+        return arguments + pen.verbatim(abridged(self.text), repeat(""), 4) * bool(self.text)
+
+
+class ReceiptCard(Block):
+    """Drawn from what the action returned, whatever the model says about it."""
+
+    is_brief = True
+    is_undone = False
+    is_next_undo = False
+
+    def __init__(self, receipt: Receipt, *, stands_alone: bool = False) -> None:
+        self.receipt, self.is_brief = receipt, not stands_alone
+        self.text = plain(receipt_lines(receipt, brief=True))
+
+    @property
+    def can_undo(self) -> bool:
+        return not self.is_undone and self.receipt.action != "undone"
+
+    def set_state(self, is_undone: bool, is_next_undo: bool) -> None:
+        if (is_undone, is_next_undo) != (self.is_undone, self.is_next_undo):
+            self.is_undone, self.is_next_undo = is_undone, is_next_undo
+            self.changed()
+
+    def draw(self, pen: Pen) -> list[Strip]:
+        first, *rest = receipt_lines(self.receipt, pen.width - 5)
+        if self.is_undone:
+            struck = [(words, "struck") for words, _ in first]
+            strips = [pen.line(struck, [("undone", "dim")], 5)]
+        else:
+            key = [("^z ", "key")] if self.is_next_undo else []
+            hint = [*key, ("undo", "dim")] if self.can_undo else []
+            top = pen.ink.line(first, pen.width - 5, hint)
+            if hint:
+                top.stylize(Style(meta={"undo": True}), -len("undo") - 3 * len(key))
+            strips = [pen.strip(top), *(pen.line(line, indent=5) for line in rest)]
+        edge = pen.mark("▎ ", "faint" if self.is_undone else "violet")
+        card = [s.adjust_cell_length(pen.width - 2) for s in with_lead(strips, edge)]
+        return with_lead((strip.apply_style(pen.ink["card"]) for strip in card), pen.mark("  "))
