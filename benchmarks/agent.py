@@ -115,9 +115,7 @@ async def enter(db, options, arrived):
                 taken.append(1000 * (arrived.value - began))
         empty, long = map(median, times.values())
         met = "met" if long <= 25 else "MISSED"
-        print(
-            f"  {wire:12} empty {empty:4.1f} ms, 1,000 messages {long:4.1f} ms (at most 25 ms: {met})"
-        )
+        print(f"  {wire:12} empty {empty:.1f} ms, 1,000 messages {long:.1f} ms (at most 25: {met})")
 
 
 async def start(db, options, arrived):

@@ -186,3 +186,26 @@ async def test_clearing_keeps_the_transcript(chat):
     archive.clear(chat.db, chat.id)
     await chat.goes_on()
     assert "Rex" not in chat.sent and stored(chat)[0].text == "My dog is Rex"
+
+
+async def test_an_outage_costs_no_context(chat, monkeypatch):
+    await chat.say("My dog is Rex", Reply("words " * 3000))
+    with type(chat.api)() as gone:
+        monkeypatch.setenv("OLLAMA_HOST", gone.url)
+        monkeypatch.setenv("GRIND_BASE_URL", gone.url)
+    usual = dict(chat.settings)
+    for settings in ({"model": "ollama:x"}, {"model": "compatible:x", "context_window": 4096}):
+        chat.settings = settings | {"retries": 0}
+        assert (await chat.say("Hello?")).of("error")[0].kind == "network"
+    chat.settings = usual
+    await chat.goes_on()
+    assert "words " * 3000 in chat.sent
+
+
+async def test_a_summary_request_that_overflows_is_split_finer(chat):
+    for number in range(4):
+        await chat.say(f"Chapter {number}: " + "words " * 500)
+    chat.api.window, chat.settings["context_window"] = 2500, 100_000
+    play(chat)
+    turn = await chat.compact()
+    assert chat.api.refusals == ["too long"] and "Summarised" in turn.of("notice")[-1].message

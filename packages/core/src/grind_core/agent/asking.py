@@ -83,6 +83,7 @@ class Asker:
         preset = PRESETS.get(self.name.partition(":")[0])
         cures = {
             "auth": f"Set {preset.key_variable if preset else 'its key'} or run `grind setup`.",
+            "network": "Check the connection, or that the server is running.",
             "unknown_model": "Check the name and the address, or pick one with `grind setup`.",
             "overflow": "Choose a model with a larger window."
             if self.settings.auto_compact

@@ -65,8 +65,17 @@ async def compact(
     try:
         if not summarise:
             raise ModelError("offline", "there is no model")
-        summary = await _summary(earlier, old, window, longest, summarise)
+        try:
+            summary = await _summary(earlier, old, window // 2, longest, summarise)
+        except ModelError as error:
+            if error.kind != "overflow":
+                raise
+            # Digits and rare scripts take far more tokens than any estimate allows for.
+            part = min(window, error.window or window) // 6
+            summary = await _summary(earlier, old, part, longest, summarise)
     except ModelError as error:
+        if error.kind == "network":  # nothing can be asked just now, so waiting loses nothing
+            raise
         summary = digest(earlier, old, longest)
         note = (
             f"No summary could be written ({error}), so the model has only a digest of {count}: "
@@ -89,16 +98,16 @@ def digest(earlier: str, messages: Sequence[Message], longest: int) -> str:
 
 
 async def _summary(
-    earlier: str, messages: Sequence[Message], window: int, longest: int, summarise: Summarise
+    earlier: str, messages: Sequence[Message], most: int, longest: int, summarise: Summarise
 ) -> str:
-    """Read in parts that fit the window, each with the summary of those before it."""
-    parts = _parts(messages, window // 2)
+    """Read in parts of `most` tokens, each with the summary of those before it."""
+    parts = _parts(messages, most)
     if len(parts) > MOST_PARTS:
         skipped = [message for part in parts[:-MOST_PARTS] for message in part]
         earlier, parts = digest(earlier, skipped, longest), parts[-MOST_PARTS:]
     for part in parts or [[]]:
         lines = [f"Summary of what came before:\n{earlier}\n"] if earlier else []
-        lines += [_line(message, window // 2) for message in part]
+        lines += [_line(message, most) for message in part]
         instructions = INSTRUCTIONS.format(words=longest // 8)
         written = await summarise(instructions, "\n".join([*lines, "\nNow write the summary."]))
         if not written.strip():

@@ -55,7 +55,7 @@ def repair(history: Iterable[Message], audience: Audience) -> list[Message]:
         if isinstance(message, UserMessage):
             sendable.append(_user(message, audience))
         elif parts := _parts(message, audience):
-            sendable.append(AssistantMessage(parts, message.model, message.tokens, message.id))
+            sendable.append(message if parts == message.parts else replace(message, parts=parts))
             waiting = {part.id: part for part in parts if isinstance(part, Call)}
     return sendable + stand_ins(list(waiting.values()))
 

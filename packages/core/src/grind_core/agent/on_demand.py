@@ -33,7 +33,7 @@ def index(tools: Sequence[Tool]) -> str:
 def finder(available: Callable[[], Sequence[Tool]]) -> Tool:
     @tool(level=1, changes=False)
     def find_tools(query: str) -> str:
-        """Get the schemas of <more_tools>, by name or keywords."""
+        """Get the schemas of <more_tools>."""
         words = set(re.findall(r"[^\W_]+", query.lower()))
 
         def score(tool: Tool) -> int:

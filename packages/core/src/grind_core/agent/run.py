@@ -31,7 +31,7 @@ from grind_core.tools.memory import MEMORY_TOOLS
 from grind_core.tools.quests import QUEST_TOOLS
 from grind_core.tools.tool import Tool
 from grind_core.trust.levels import SOVEREIGN
-from grind_core.trust.secrets import mask_within
+from grind_core.trust.secrets import conceal_keyring, mask_within
 from grind_core.vault import Vault, conversations
 
 Given = str | Message | Mapping[str, str]
@@ -144,6 +144,7 @@ async def _within_limits(asker: Asker, work: Callable[[], Awaitable[Reason]]) ->
 def _take(given: list[Message], window: Window) -> list[UserMessage]:
     """Save the messages, with the news on the last. Returns those that await an answer."""
     held, typed = window.conversation, list[UserMessage]()
+    conceal_keyring()
     with held.db.write():
         _close_open_calls(held)
         for place, message in enumerate(mask_within(given), 1):

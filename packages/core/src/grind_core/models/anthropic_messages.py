@@ -30,7 +30,8 @@ _STOPS: dict[str, Stop] = {
 class AnthropicMessages(RemoteModel):
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         reader = _Reader(on_delta)
-        await self.endpoint.stream("/v1/messages", self._body(request), reader.read)
+        content = self.encode(self._body(request), "messages", request.messages, _turns)
+        await self.endpoint.stream("/v1/messages", content, reader.read)
         return reader.reply()
 
     def _body(self, request: Request) -> Json:
@@ -42,7 +43,6 @@ class AnthropicMessages(RemoteModel):
             "max_tokens": min(most, info.max_output or most),
             # Marked on its own too, so that a new conversation starts from the cache.
             "system": [{"type": "text", "text": request.system, **cached}],
-            "messages": _turns(request.messages),
             **cached,
         }
         if request.tools:

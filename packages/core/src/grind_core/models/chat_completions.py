@@ -1,6 +1,7 @@
 """The Chat Completions API, which most other servers speak, each in its own way."""
 
 from collections.abc import Sequence
+from functools import partial
 from hashlib import sha256
 
 from grind_core.models.chat_chunks import ChunkReader
@@ -21,20 +22,14 @@ from grind_core.models.wire import RemoteModel, arguments_of
 class ChatCompletions(RemoteModel):
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         reader = ChunkReader(on_delta)
-        said_done = await self.endpoint.stream(
-            "/chat/completions", self._body(request), reader.read
-        )
-        return reader.reply(said_done)
+        turns = partial(_turns, preset=self.endpoint.preset)
+        system = {"role": "system", "content": request.system}
+        content = self.encode(self._body(request), "messages", request.messages, turns, system)
+        return reader.reply(await self.endpoint.stream("/chat/completions", content, reader.read))
 
     def _body(self, request: Request) -> Json:
         preset = self.endpoint.preset
-        system = {"role": "system", "content": request.system}
-        body: Json = {
-            "model": self.model,
-            "stream": True,
-            "messages": [system, *_turns(request.messages, preset)],
-            **_thinking(request.effort, preset),
-        }
+        body: Json = {"model": self.model, "stream": True, **_thinking(request.effort, preset)}
         if request.tools:
             body["tools"] = [
                 {"type": "function", "function": {"name": n, "description": d, "parameters": s}}

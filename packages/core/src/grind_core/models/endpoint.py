@@ -10,8 +10,6 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic_core import to_json
-
 from grind_core.models.failures import ModelError, failure
 from grind_core.models.messages import Json
 from grind_core.models.presets import PRESETS, Preset
@@ -58,13 +56,13 @@ class Endpoint:
         client = await self._client()
         return await self._json(client.post(path, body=body, **self._options(seconds)))
 
-    async def stream(self, path: str, body: Json, on_event: Callable[[Json], None]) -> bool:
+    async def stream(self, path: str, content: bytes, on_event: Callable[[Json], None]) -> bool:
         """Pass on each event as plain data. True if the server ended with `[DONE]`."""
         client = await self._client()
         import httpx2
 
         # The SDKs' typed requests and events would cost more than the rest of a step.
-        content, said_done = to_json(body, inf_nan_mode="null"), False
+        said_done = False
         try:
             response = await client.post(
                 path, content=content, stream=True, **self._options(self.stall_seconds)

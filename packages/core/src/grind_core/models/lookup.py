@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from grind_core.models.endpoint import Endpoint
-from grind_core.models.failures import ModelError
+from grind_core.models.failures import PASSING, ModelError
 from grind_core.models.messages import Json
 from grind_core.models.prices import listed_window
 from grind_core.models.provider import ModelInfo
@@ -30,6 +30,8 @@ async def list_models(endpoint: Endpoint) -> list[Json]:
 
 
 async def look_up(endpoint: Endpoint, model: str) -> ModelInfo:
+    if endpoint.provider == "ollama":
+        return await _ollama(endpoint, model)
     card = await _card(endpoint, model)
     stated = card | (card.get("meta") or {})
     window = next((stated[key] for key in _WINDOW_KEYS if _is_size(stated.get(key))), None)
@@ -54,8 +56,6 @@ async def look_up(endpoint: Endpoint, model: str) -> ModelInfo:
 
 async def _card(endpoint: Endpoint, model: str) -> Json:
     """What the server says of the model. Many say nothing, and that is no failure."""
-    if endpoint.provider == "ollama":
-        return {"context_length": await _ollama_window(endpoint, model)}
     if endpoint.provider == "openai" and endpoint.is_hosted:
         return {}
     if endpoint.preset.wire == "messages":
@@ -68,16 +68,21 @@ async def _card(endpoint: Endpoint, model: str) -> Json:
     return {}
 
 
-async def _ollama_window(endpoint: Endpoint, model: str) -> int:
+async def _ollama(endpoint: Endpoint, model: str) -> ModelInfo:
     """Ollama drops what exceeds its own setting without a word, and states it only once loaded."""
     root = endpoint.base_url.removesuffix("/v1")
-    with suppress(ModelError, AttributeError):
+    try:
         await endpoint.post(f"{root}/api/generate", {"model": model}, endpoint.stall_seconds)
-        for loaded in _records((await endpoint.get(f"{root}/api/ps")).get("models")):
-            named = loaded.get("name") in (model, f"{model}:latest")
-            if named and _is_size(loaded.get("context_length")):
-                return int(loaded["context_length"])
-    return OLLAMA_DEFAULT_WINDOW
+        running = _records([await endpoint.get(f"{root}/api/ps")])
+    except ModelError as error:
+        if error.kind in PASSING:  # a guess this low would compact for nothing
+            raise
+        running = []
+    for loaded in _records(running[0].get("models") if running else None):
+        named = loaded.get("name") in (model, f"{model}:latest")
+        if named and _is_size(loaded.get("context_length")):
+            return ModelInfo(loaded["context_length"], good_for_seconds=MINUTES)
+    return ModelInfo(OLLAMA_DEFAULT_WINDOW)
 
 
 def _records(value: Any) -> list[Json]:

@@ -75,9 +75,9 @@ class UserMessage:
         """All its text, as the model reads it."""
         if not self.context and not self.attachments:
             return self.text
-        blocks = [f"<{topic}>\n{text}\n</{topic}>" for topic, text in self.context.items()]
+        blocks = [_block(topic, text) for topic, text in self.context.items()]
         blocks += [
-            f"<attached name={item.name!r}>\n{item.text}\n</attached>"
+            _block("attached", item.text, f" name={item.name!r}")
             for item in self.attachments
             if isinstance(item, Document)
         ]
@@ -136,6 +136,11 @@ def load_message(kind: str, data: Json, id: int) -> Message:
         if key in data:
             data[key] = tuple([_PARTS[part.pop("kind")](**part) for part in data[key]])
     return UserMessage(**data, id=id) if kind == "user" else AssistantMessage(**data, id=id)
+
+
+def _block(tag: str, text: str, attributes: str = "") -> str:
+    inside = text.replace(f"</{tag}", f"<\\/{tag}")  # so that no text can end its own block
+    return f"<{tag}{attributes}>\n{inside}\n</{tag}>"
 
 
 def _fields(record: Message | Part | Attachment) -> Json:

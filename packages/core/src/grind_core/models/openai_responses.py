@@ -1,6 +1,6 @@
 """OpenAI's Responses API, with nothing stored on the server."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from grind_core.models.failures import failure
 from grind_core.models.messages import (
@@ -22,7 +22,8 @@ _WITHOUT_REASONING = ("gpt-3", "gpt-4", "chatgpt")
 class OpenAIResponses(RemoteModel):
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         reader = _Reader(on_delta)
-        await self.endpoint.stream("/responses", self._body(request), reader.read)
+        content = self.encode(self._body(request), "input", request.messages, _input)
+        await self.endpoint.stream("/responses", content, reader.read)
         return reader.reply()
 
     def _body(self, request: Request) -> Json:
@@ -31,7 +32,6 @@ class OpenAIResponses(RemoteModel):
             "stream": True,
             "store": False,
             "instructions": request.system,
-            "input": [item for message in request.messages for item in _items(message)],
         }
         if request.tools:
             body["tools"] = [
@@ -50,6 +50,10 @@ class OpenAIResponses(RemoteModel):
                 effort = {"effort": request.effort} if request.effort else {}
                 body["reasoning"] = {"summary": "auto", **effort}
         return body
+
+
+def _input(messages: Sequence[Message]) -> list[Json]:
+    return [item for message in messages for item in _items(message)]
 
 
 def _items(message: Message) -> Iterator[Json]:

@@ -1,6 +1,7 @@
 """What the three wire formats share."""
 
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pydantic_core import from_json, to_json
@@ -8,9 +9,11 @@ from pydantic_core import from_json, to_json
 from grind_core.models.endpoint import Endpoint
 from grind_core.models.failures import ModelError
 from grind_core.models.lookup import look_up
-from grind_core.models.messages import Call, Json
+from grind_core.models.messages import AssistantMessage, Call, Json, Message
 from grind_core.models.provider import ModelInfo
 from grind_core.text import valid_unicode
+
+Turns = Callable[[Sequence[Message]], list[Json]]
 
 
 @dataclass
@@ -20,9 +23,31 @@ class RemoteModel:
 
     def __post_init__(self) -> None:
         self.name = f"{self.endpoint.provider}:{self.model}"
+        self._sent: Sequence[Message] = ()
+        self._sent_json = b""
 
     async def describe(self) -> ModelInfo:
         return await look_up(self.endpoint, self.model)
+
+    def encode(
+        self,
+        body: Json,
+        key: str,
+        messages: Sequence[Message],
+        turns: Turns,
+        first: Json | None = None,
+    ) -> bytes:
+        """`body` with the messages under `key`. A step encodes only what the last one lacked."""
+        known = len(self._sent)
+        # A reply starts a new turn on each wire, so nothing before it needs merging again.
+        goes_on = 0 < known < len(messages) and isinstance(messages[known], AssistantMessage)
+        if goes_on and messages[:known] == self._sent:
+            self._sent_json += b"," + _json(turns(messages[known:]))[1:-1]
+        else:
+            self._sent_json = _json(turns(messages))[1:-1]
+        self._sent = messages
+        lead = _json(first) + b"," if first else b""
+        return b'%b,"%b":[%b%b]}' % (_json(body)[:-1], key.encode(), lead, self._sent_json)
 
 
 def read_call(
@@ -39,8 +64,12 @@ def read_call(
 
 
 def arguments_of(call: Call) -> str:
-    return to_json(call.input, inf_nan_mode="null").decode()
+    return _json(call.input).decode()
 
 
 def ended_early() -> ModelError:
     return ModelError("cut", "the reply ended before it was complete")
+
+
+def _json(value: object) -> bytes:
+    return to_json(value, inf_nan_mode="null")

@@ -47,7 +47,7 @@ class AgentSettings(Section):
     auto_compact: bool = True
 
     companion_name: Annotated[str, Field(min_length=1, max_length=40)] = "Ember"
-    personality: Annotated[str, Field(max_length=2000)] = "a warm, brief coach who never nags"
+    personality: Annotated[str, Field(max_length=2000)] = "a warm coach who never nags"
     pinned_tokens: NonNegativeInt = 200
 
     retries: NonNegativeInt = 4

@@ -17,9 +17,9 @@ def remember(
     context: ToolContext,
     text: str,
     kind: Kind = "fact",
-    pin: Annotated[bool, "Always in view; essentials only"] = False,
+    pin: Annotated[bool, "always in view"] = False,
     expires: str | None = None,
-    hours: Annotated[str | None, "Applies only then: 22:00-06:00"] = None,
+    hours: Annotated[str | None, "22:00-06:00"] = None,
     this_workspace: bool = False,
 ) -> ToolResult:
     """Save something lasting about the user."""
@@ -53,7 +53,7 @@ def remember(
 
 @tool(level=1, changes=False)
 def recall(context: ToolContext, query: str) -> ToolResult:
-    """Search memories and past conversations by keywords."""
+    """Search memories and past chats by keyword."""
     seen = _look(context)
     db, calendar = seen.db, seen.calendar
     found = memories.search(db, query, seen.today, MOST_MEMORIES)
