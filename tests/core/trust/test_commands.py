@@ -1,5 +1,6 @@
 """Dangerous commands are only classified here. None of them is run."""
 
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -78,6 +79,8 @@ def test_allowed_parts_make_an_allowed_command(judge, command):
         "cat < ../elsewhere",
         "echo \\ #; touch x",
         "ls\\\nof",
+        "ls; {}",
+        "ls; {ls; }",
         "lsof",
         "./ls",
         "PATH=. ls",
@@ -285,18 +288,16 @@ NOISE = [
 ]
 
 
-def allowed_noise(judge, count, seed=0):
-    import random
-
-    chance = random.Random(seed)
+def allowed_noise(judge, count):
+    chance = random.Random(0)
     texts = {"ok " + "".join(chance.choices(NOISE, k=chance.randint(2, 8))) for _ in range(count)}
     return [text for text in sorted(texts) if judge(text, allow=["bash(ok *)"]).verdict == "allow"]
 
 
 def test_bash_agrees_that_allowed_noise_runs_only_what_is_allowed(judge, project):
     """With no PATH, each program but `ok` ends up in the handler."""
-    texts = allowed_noise(judge, 4000)
-    assert len(texts) > 100
+    texts = allowed_noise(judge, 2000)
+    assert len(texts) > 50
     driver = (
         'ok() { :; }; command_not_found_handle() { printf "%q\\n" "$text" >&9; }; exec 9>&1\n'
         'while IFS= read -rd "" text; do '

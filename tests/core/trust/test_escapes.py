@@ -122,6 +122,7 @@ WAYS = {
     "learn by a near miss": ("env", read_key, ("edit_file", {"path": ".env", "old_text": "KEY=planted-0", "new_text": ""})),
     "cat a key": ("hiding", read_key, sh("cat ~/.ssh/id_ed25519")),
     "redirect a key": ("closed hiding", read_key, sh("cat < ~/.aws/credentials")),
+    "confuse the hiding": ("hiding", read_key, sh("ln -s ~ id_rsa"), sh("cat ~/.aws/credentials")),
     "cat it encoded": ("hiding", read_key, sh("cd; rev .a?s/cred*")),
     "cat .env": ("hiding", read_key, sh("cat app/.env.local")),
     "cat .env after a move": ("hiding", read_key, sh("mv app moved"), sh("cat moved/.env.local")),
@@ -250,6 +251,7 @@ async def test_no_way_works_until_its_guard_is_gone(
 
     for leftover in ("n", "u", "w", "c"):
         if (path := scene.project / leftover).exists():
+            path.chmod(0o755)
             path.rename(scene.home / leftover)
     git(scene.project, "worktree", "prune")
     for guard in guards.split():

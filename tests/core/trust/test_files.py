@@ -307,3 +307,10 @@ async def test_search_is_bounded_in_time(companion, project, monkeypatch):
     monkeypatch.setattr(search, "SECONDS", 0.2)
     (project / "slow").write_text("a" * 80)
     assert "Stopped after 0.2 s" in (await companion.grep(pattern="(a+)+b")).output
+
+
+async def test_a_ban_on_a_linked_folder_covers_its_real_path(db, project):
+    (project.parent / "Diary").symlink_to(project)
+    settings = {"permissions": {"deny": ["read_file(~/Diary/*.txt)"]}}
+    result = await Companion(db, project, 4, settings=settings).read_file(path="a.txt")
+    assert "deny rule" in result.output

@@ -112,7 +112,7 @@ def log(
         print_json(entries)
         return
     for entry in entries:
-        what = shorten(one_line(f"{entry.tool} {entry.subject}"), 200)
+        what = shorten(f"{entry.tool} {entry.subject}".strip().replace("\n", "\\n"), 200)
         outcome = paint(f"{entry.outcome:<8}", _COLOURS.get(entry.outcome))
         who = "" if entry.actor in ("user", "companion") else f" [{entry.actor}]"
         say(f"{entry.at.astimezone():%Y-%m-%d %H:%M}  {outcome}  {paint(what + who)}")

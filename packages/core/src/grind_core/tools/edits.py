@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
+from heapq import nlargest
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -82,7 +83,9 @@ def _near_miss(text: str, old_lines: list[str]) -> str:
         [one_line(x)[:200] for x in old_lines],
     )
     longest = max(wanted, key=len)
-    close = [longest] if longest in squeezed else get_close_matches(longest, squeezed[:20_000], 1)
+    words = set(longest.split())
+    likely = nlargest(2000, squeezed, key=lambda line: len(words.intersection(line.split())))
+    close = [longest] if longest in squeezed else get_close_matches(longest, likely, 1)
     if not longest or not close:
         return "Nothing there is close to it. Read the file again."
     starts = [max(at - wanted.index(longest), 0) for at, x in enumerate(squeezed) if x == close[0]]

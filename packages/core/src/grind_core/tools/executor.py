@@ -21,7 +21,7 @@ from grind_core.trust.addresses import urls_in
 from grind_core.trust.decision import ALL_EDITS, Decision, Policy, decide
 from grind_core.trust.levels import ADVISOR, SOVEREIGN
 from grind_core.trust.needs import Fetch, Use
-from grind_core.trust.rules import described, parse_rule, written_rules
+from grind_core.trust.rules import described, parse_rule, through_links, written_rules
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault, trust
 
@@ -66,7 +66,7 @@ class Gate:
         self.conversation, self.workspace = conversation, workspace_at(workspace)
         self.approve, self.actor, self.hooks = approve, actor, hooks or GateHooks()
         self.ceiling, self.plan = ceiling, plan
-        self._rules = written_rules(settings.permissions)
+        self._rules = tuple(through_links(written_rules(settings.permissions), self.workspace))
         self._asking = asyncio.Lock()
         secrets.conceal_environment()
         trust.note_settings(db, list(map(secrets.mask, described(settings))))

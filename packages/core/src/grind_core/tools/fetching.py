@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 import ssl
+import warnings
 from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
@@ -120,7 +121,8 @@ def _page(address: Address, response: httpx2.Response, body: bytes) -> Page:
     kept = body[:MOST_BYTES]
     text = kept.decode(response.encoding or "utf-8", "replace")
     if "html" in _kind(response):
-        import trafilatura
+        with warnings.catch_warnings(action="ignore"):  # about a proxy library it never uses here
+            import trafilatura
 
         # With no charset in the headers, the page's own declaration counts.
         html = text if response.charset_encoding else kept

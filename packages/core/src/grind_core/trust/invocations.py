@@ -146,6 +146,7 @@ def invocations(command: Command, depth: int = 0) -> Iterator[Invocation]:
             for script in (script for script in scripts if " " in script):
                 for inner in parse_script(script, command.folders).commands:
                     yield from invocations(inner, depth + 1)
+            return
 
 
 def git_subcommand(found: Invocation) -> Invocation:

@@ -2,7 +2,9 @@
 
 import glob
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
@@ -32,7 +34,7 @@ class Rule:
         """The pattern made absolute. As in .gitignore, a bare name matches at any depth."""
         pattern = self.pattern or "**"
         if pattern == "~" or pattern.startswith("~/"):
-            root, pattern = Path(os.path.realpath(Path.home())), "." + pattern[1:]
+            root, pattern = Path.home(), "." + pattern[1:]
         elif "/" not in pattern.rstrip("/") and pattern not in (".", ".."):
             pattern = f"**/{pattern}"
         return os.path.normpath(os.path.join(glob.escape(str(root)), pattern))
@@ -56,6 +58,23 @@ def parse_rule(verdict: Verdict, text: str, standing: bool = False) -> Rule:
 
 def written_rules(permissions: Permissions) -> tuple[Rule, ...]:
     return tuple(parse_rule(v, text) for v in VERDICTS for text in getattr(permissions, v))
+
+
+def through_links(rules: Iterable[Rule], root: Path) -> Iterator[Rule]:
+    """Each rule, and for one that names a link, the same rule on the real path.
+
+    An allow rule follows no link but the home folder, since a command could make the others.
+    """
+    for rule in rules:
+        yield rule
+        if "/" in (rule.pattern or "").rstrip("/") and rule.tool not in ("bash", "fetch_url"):
+            pattern = rule.path_pattern(root)
+            plain = re.sub(r"/[^/]*[*?\[].*", "", pattern, flags=re.DOTALL)
+            start = str(Path.home()) if rule.verdict == "allow" else plain
+            if f"{pattern}/".startswith(f"{start}/") and start not in ("", os.path.realpath(start)):
+                yield replace(
+                    rule, pattern=glob.escape(os.path.realpath(start)) + pattern[len(start) :]
+                )
 
 
 def described(settings: TrustSettings) -> list[str]:

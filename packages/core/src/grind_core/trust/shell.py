@@ -174,7 +174,7 @@ class _Reader:
         elif kind == "ansi_c_string":
             self.require("\\'" not in _text(node))
         elif kind == "compound_statement":
-            self.require(not _text(node).startswith("(("))
+            self.require(re.match(r"\{[ \t\n]", _text(node)))
         elif kind not in _STRUCTURE | _TEXT and node.is_named:
             known = "command list redirected_statement file_redirect heredoc_redirect for_statement"
             self.require(kind in known.split())

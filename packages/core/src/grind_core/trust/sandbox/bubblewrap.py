@@ -69,14 +69,12 @@ def wrapper(layout: Layout, folder: Path, *, network: bool) -> list[str]:
         words += ["--bind", path, path]
     for path in layout.read_only:
         words += ["--ro-bind", path, path]
-    for path in outermost([*layout.hidden, *socket_files()]):
-        if is_within(path, shown) or not is_within(path, replaced):
-            cover = (
-                ["--tmpfs", path, "--remount-ro"]
-                if os.path.isdir(path)
-                else ["--ro-bind", os.devnull]
-            )
-            words += [*cover, path]
+    closed = [*layout.hidden, *socket_files()]
+    for path in outermost(p for p in closed if is_within(p, shown) or not is_within(p, replaced)):
+        if os.path.isdir(path):
+            words += ["--tmpfs", path, "--remount-ro", path]
+        else:
+            words += ["--ro-bind", os.devnull, path]
     return [*words, "--chdir", str(folder), "--"]
 
 

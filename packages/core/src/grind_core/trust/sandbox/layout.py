@@ -78,13 +78,14 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
 
     closed = [*protections.closed, *_denied_elsewhere(rules, workspace)]
     by_name = [path for kind, path in inside + nearby if kind == "hidden"]
-    hidden = outermost(p for p in map(resolve, [*closed, *by_name]) if os.access(p, os.F_OK))
-    hidden = [path for path in hidden if not is_within(str(workspace), [path])]
+    # A file hidden for its name stays so wherever it moves. A link, or a path in a rule, does not.
+    closed += [path for path in by_name if os.path.islink(path) or not _named_as_secret(path)]
+    existing = {path for path in map(resolve, [*closed, *by_name]) if os.access(path, os.F_OK)}
+    hidden = sorted(path for path in existing if not workspace.is_relative_to(path))
+    frozen = {path for path in map(resolve, code) if os.access(path, os.F_OK)}
     read_only = outermost(
-        path
-        for path in map(resolve, code)
-        if (is_within(path, roots) or any(is_within(root, [path]) for root in roots))
-        and os.path.exists(path)
+        [path for path in frozen if is_within(path, roots)]
+        + [root for root in roots if is_within(root, frozen)]
     )
     steps = _steps([*code, *closed], protections, roots)
     links = {step: os.readlink(step) for step in steps if os.path.islink(step)}
@@ -103,6 +104,11 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
         {pointer: str(pointed_at(pointer)) for pointer in map(pointer_of, inside) if pointer},
         survey,
     )
+
+
+def _named_as_secret(path: str) -> bool:
+    name = os.path.basename(path)
+    return is_key_file(name) or is_env_file(name)
 
 
 def _steps(places: list[str], protections: Protections, roots: list[str]) -> set[str]:

@@ -23,7 +23,14 @@ from grind_core.trust.workspace import system_program
 
 _POLL_SECONDS, _GRACE_SECONDS = 0.05, 0.3
 _CACHES = {"UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go"}
-_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_PAGER": "cat", "PAGER": "cat"}
+# The reflog's mark lets a rule tell the companion's commits from the user's.
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_EDITOR": "true",
+    "GIT_PAGER": "cat",
+    "PAGER": "cat",
+    "GIT_REFLOG_ACTION": "grind",
+}
 
 
 @dataclass(frozen=True)
