@@ -126,7 +126,7 @@ def test_setup_checks_the_key_and_then_stores_it(grind, api, stdin, monkeypatch,
 def test_setup_without_a_keyring_says_which_variable_to_set(grind, api, stdin):
     stdin("a-brand-new-key\n")
     ran = grind("setup", "groq", "--base-url", f"{api.url}/v1", "--key-stdin")
-    assert "environment variable GROQ_API_KEY" in ran.err
+    assert ran.status == 1 and "environment variable GROQ_API_KEY" in ran.err
 
 
 def test_setup_finds_the_model_of_a_running_ollama(grind, api, monkeypatch):

@@ -112,6 +112,7 @@ def api(monkeypatch):
 
 @pytest.fixture
 async def chat(api, db, wire, tmp_path, monkeypatch):
+    db.sql.execute("PRAGMA synchronous = OFF")  # no test here cuts the power
     chat = Chat(api, db, MODELS[wire], tmp_path)
 
     async def note_wait(seconds):

@@ -254,6 +254,7 @@ async def test_cancelling_keeps_the_text_that_arrived(chat):
     turn = await cancelled_at("text-delta", chat, "Count", reply)
     assert turn.reason == "cancelled" and turn.text
     assert archive.transcript(chat.db, chat.id).items[-1].what.text == turn.text
+    assert archive.gauge(chat.db, chat.id).spent.unpriced_requests == 1
     await chat.goes_on()
     assert turn.text in chat.sent
 

@@ -63,12 +63,9 @@ def add(
     """Remember a fact, a preference or a standing instruction."""
     from grind_core.actions.memory import draft, remember
     from grind_core.settings import load_settings
-    from grind_core.trust import secrets
 
-    secrets.conceal_environment()
     with session.vault() as db:
-        wording = secrets.mask(" ".join(text))
-        seen = _look(db)
+        seen, wording = _look(db), " ".join(text)
         new = draft(
             seen, wording, kind.value, pinned=pin, expires=expires, workspace=workspace, hours=hours
         )

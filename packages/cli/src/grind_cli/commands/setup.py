@@ -91,8 +91,8 @@ def _connect(
         try:
             set_secret(variable, key.strip())
         except GrindError as error:
-            warn(f"The key works, but was not stored. {error}")
-            return name, None
+            cure = f"{error} Then run `grind setup {name}`."
+            raise GrindError(f"The key works, but could not be stored. {cure}") from None
     where = "environment" if os.environ.get(variable) else find_secret(variable) and "keyring"
     return name, where or None
 

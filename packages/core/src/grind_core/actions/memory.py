@@ -9,6 +9,7 @@ from grind_core.config import parse_time_of_day
 from grind_core.errors import GrindError
 from grind_core.game.phrases.when import parse_when
 from grind_core.text import one_line, valid_unicode
+from grind_core.trust import secrets
 from grind_core.vault import Vault, erasure, memories
 from grind_core.vault.memories import Kind, Memory
 
@@ -52,7 +53,8 @@ def remember(seen: Look, memory: Memory, pinned_tokens: int) -> Memory:
     """Save it. Saying the same thing again updates the first, and never unpins it."""
     with seen.db.write():
         for known in memories.with_text(seen.db, memory.text):
-            if known.pinned and not memory.pinned and not is_expired(known, seen.today):
+            adds_nothing = not memory.pinned and (known.pinned or not memory.expires)
+            if adds_nothing and not is_expired(known, seen.today):
                 return known
             memory = memory._replace(id=known.id, saved=known.saved)
         return _save(seen, memory, pinned_tokens)
@@ -132,7 +134,8 @@ def _tokens(memory: Memory) -> int:
 
 
 def _wording(text: str) -> str:
-    wording = one_line(valid_unicode(text))
+    secrets.conceal_environment()
+    wording = secrets.mask(one_line(valid_unicode(text)))
     if not 0 < len(wording) <= LONGEST_MEMORY:
         raise GrindError(f"A memory has 1 to {LONGEST_MEMORY:,} characters, not {len(wording):,}.")
     return wording

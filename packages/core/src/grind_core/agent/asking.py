@@ -126,6 +126,8 @@ class Asker:
             kept = arrival.so_far()
             if any(isinstance(p, Text) or not isinstance(error, ModelError) for p in kept):
                 self.conversation.add_reply(kept, self.name)
+            if kept:  # it will be billed, but its count never came
+                self.limits.count(self.name, Spent(requests=1, unpriced_requests=1))
             raise
         self._mention_cuts()
         tokens = reply.tokens or Tokens()

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from grind_core.agent.history import Audience
 from grind_core.errors import GrindError
-from grind_core.models.messages import ToolMessage, UserMessage, load_message
+from grind_core.models.messages import Message, ToolMessage, UserMessage, load_message
 from grind_core.text import shorten
 from grind_core.tools.tool import Tool, ToolContext, tool
 from grind_core.vault import conversations
@@ -43,7 +43,7 @@ def finder(available: Callable[[], Sequence[Tool]]) -> Tool:
 
         found = sorted(filter(score, available()), key=score, reverse=True)[:MOST_FOUND]
         lines = [
-            f"{t.name}: {shorten(t.description, 1000)}\n{to_json(t.schema).decode()}" for t in found
+            f"{t.name}: {shorten(t.description, 4000)}\n{to_json(t.schema).decode()}" for t in found
         ]
         return "\n\n".join(lines) or f"No tool matches. There are: {index(available()) or 'none'}."
 
@@ -60,14 +60,18 @@ def use_tool(name: str, input: dict[str, Any] | None = None) -> str:
 def read_more(context: ToolContext, id: int, offset: int = 0) -> str:
     """Read on in a result or message that was cut."""
     entry = conversations.entry(context.db, context.conversation, id) if 0 < id < 1 << 62 else None
-    if not entry or entry.kind not in ("user", "tool"):
-        raise GrindError(f"Nothing in this conversation was cut with the id {id}.")
-    message = load_message(entry.kind, entry.body, id)
-    assert isinstance(message, UserMessage | ToolMessage)
+    is_message = entry and entry.kind in ("user", "tool")
+    message = load_message(entry.kind, entry.body, id) if entry and is_message else None
+    window = conversations.find(context.db, context.conversation).context_window
+    return rest_of(message, offset, window)
+
+
+def rest_of(message: Message | None, offset: int, window: int | None) -> str:
+    if not isinstance(message, UserMessage | ToolMessage):
+        raise GrindError("Nothing in this conversation was cut with that id.")
     text = message.output if isinstance(message, ToolMessage) else message.prompt
     if not 0 <= offset < len(text):
         raise GrindError(f"The offset must be from 0 to {len(text) - 1}.")
-    window = conversations.find(context.db, context.conversation).context_window or 8000
-    end = offset + Audience("", window).longest_result - 100
+    end = offset + Audience("", window or 8000).longest_result - 100
     ending = f"[Next offset: {end} of {len(text)}]" if end < len(text) else "[End]"
     return f"{text[offset:end]}\n{ending}"

@@ -169,16 +169,18 @@ def best_passages(db: Vault, query: str, limit: int, asked_in: str | None) -> li
 
 
 def _hits(db: Vault, match: str, entries: list[int]) -> list[Hit]:
-    def hit(entry: int) -> Hit:
-        id, at, kind, excerpt = db.sql.execute(
-            "SELECT e.conversation, e.at, e.kind, snippet(entry_words, 0, '', '', '…', 40)"
-            " FROM entry_words JOIN entries e ON e.id = entry_words.rowid"
-            " WHERE entry_words MATCH ? AND entry_words.rowid = ?",
-            (match, entry),
-        ).fetchone()
-        return Hit(find(db, id), datetime.fromisoformat(at), kind, shorten(one_line(excerpt), 300))
-
-    return [hit(entry) for entry in entries]
+    # The + keeps SQLite from running the whole search again for each entry.
+    rows = db.sql.execute(
+        "SELECT e.id, e.conversation, e.at, e.kind, snippet(entry_words, 0, '', '', '…', 40)"
+        " FROM entry_words CROSS JOIN entries e ON e.id = entry_words.rowid"
+        " WHERE entry_words MATCH ? AND +entry_words.rowid IN (SELECT value FROM json_each(?))",
+        (match, json.dumps(entries)),
+    )
+    hits = {
+        entry: Hit(find(db, id), datetime.fromisoformat(at), kind, shorten(one_line(excerpt), 300))
+        for entry, id, at, kind, excerpt in rows.fetchall()
+    }
+    return [hits[entry] for entry in entries if entry in hits]
 
 
 def _select(db: Vault, clause: str, *values: object) -> list[ConversationRow]:

@@ -13,18 +13,20 @@ _FILLER = re.compile(
 
 
 def match_all(query: str) -> str:
-    """Every word, each as a prefix, so that results appear while typing."""
-    return " ".join(f'"{word}"*' for word in _words(query)) or '""'
+    """Every word, also as a prefix, so that results appear while typing."""
+    return " ".join(_term(word, 3) for word in _words(query)) or '""'
 
 
 def match_any(query: str) -> str:
     """Any telling word. Ranking puts those with more of them first."""
     words = _words(query)
     telling = [word for word in words if not _FILLER.fullmatch(word)] or words
-    return (
-        " OR ".join(f'"{word}"{"*" * (len(word) > 3 or not word.isascii())}' for word in telling)
-        or '""'
-    )
+    return " OR ".join(_term(word, 4) for word in telling) or '""'
+
+
+def _term(word: str, shortest_prefix: int) -> str:
+    """A shorter prefix would match most of the index."""
+    return f'"{word}"*' if len(word.encode()) >= shortest_prefix else f'"{word}"'
 
 
 def _words(query: str) -> list[str]:
