@@ -1,4 +1,4 @@
-"""Automatic backups and sync."""
+"""Automatic backups."""
 
 from pydantic import PositiveInt
 

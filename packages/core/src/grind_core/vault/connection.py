@@ -22,6 +22,15 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
+class DamagedVault(GrindError):
+    def __init__(self, path: Path, problem: str) -> None:
+        self.problem = problem
+        super().__init__(
+            f"Cannot use the vault {path}: {problem}. It is damaged and was left untouched. "
+            "`grind restore` lists the backups."
+        )
+
+
 class Vault:
     """An open vault. Any thread may use it: each gets a connection of its own."""
 
@@ -93,14 +102,20 @@ class Vault:
         self.close()
 
 
-def open_vault(path: Path | str | None = None, *, clock: Clock = system_clock) -> Vault:
-    """Open the vault, creating or upgrading it first if need be."""
+def open_vault(
+    path: Path | str | None = None, *, clock: Clock = system_clock, to_rescue: bool = False
+) -> Vault:
+    """Open the vault, creating or upgrading it first. `to_rescue` lets known damage pass."""
     file = Path(path) if path else vault_path()
     if not file.exists():
         private_dir(file.parent)
         os.close(os.open(file, os.O_CREAT, 0o600))
+    elif not file.stat().st_size and _was_emptied(file):
+        raise DamagedVault(file, "the file is empty")
     db = Vault(file, clock)
     try:
+        if not to_rescue and damage_mark(file).exists():
+            _require_mended(db)
         migrations.bring_up_to_date(db)
     except sqlite3.DatabaseError as error:
         db.close()
@@ -121,11 +136,38 @@ def connect(path: Path) -> sqlite3.Connection:
 
 def explain(error: sqlite3.DatabaseError, path: Path) -> GrindError:
     """SQLite's complaint as something a user can act on."""
-    name = getattr(error, "sqlite_errorname", "")
-    if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-        cure = "It is damaged and was left untouched. `grind restore` lists the backups"
-    elif name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+    if is_damage(error):
+        return DamagedVault(path, str(error))
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         cure = "Another program is writing to it. Nothing changed; try again"
     else:
         cure = "Nothing changed. Check the disk's free space and the file's permissions"
     return GrindError(f"Cannot use the vault {path}: {error}. {cure}.")
+
+
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+
+
+def damage_in(sql: sqlite3.Connection) -> str | None:
+    """Read every page and index, and name the first thing wrong."""
+    verdict: str = sql.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    return None if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def damage_mark(vault: Path) -> Path:
+    """Left by a full check that failed, since a command reads too few pages to notice."""
+    return vault.with_name(f"{vault.name}.suspect")
+
+
+def _require_mended(db: Vault) -> None:
+    if problem := damage_in(db.sql):
+        raise DamagedVault(db.path, problem)
+    damage_mark(db.path).unlink(missing_ok=True)
+
+
+def _was_emptied(file: Path) -> bool:
+    """A vault that is just being made is empty too, but it has no backups."""
+    from grind_core.vault import backups
+
+    return bool(backups.listed(file))

@@ -4,7 +4,9 @@ The vault's `user_version` is the last step applied. A released step is never ed
 """
 
 import os
+import sqlite3
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
@@ -20,21 +22,21 @@ def steps() -> dict[int, str]:
     return {int(name[1:4]): name.removesuffix(".py") for name in names}
 
 
-def stored_version(db: "Vault") -> int:
+def stored_version(sql: sqlite3.Connection, path: Path) -> int:
     """The vault's schema version. Refuses a file that this release must not touch."""
-    version, application, tables = db.sql.execute(
+    version, application, tables = sql.execute(
         "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)"
         " FROM pragma_user_version, pragma_application_id"
     ).fetchone()
     if tables and application != APPLICATION_ID:
-        raise GrindError(f"{db.path} is not a Grind vault. Move it away, or change GRIND_HOME.")
+        raise GrindError(f"{path} is not a Grind vault. Move it away, or change GRIND_HOME.")
     if version > max(steps()):
-        raise GrindError(f"{db.path} was written by a newer Grind. Upgrade Grind to open it.")
+        raise GrindError(f"{path} was written by a newer Grind. Upgrade Grind to open it.")
     return int(version)
 
 
 def bring_up_to_date(db: "Vault") -> None:
-    if stored_version(db) < max(steps()):
+    if stored_version(db.sql, db.path) < max(steps()):
         _migrate(db)
 
 
@@ -50,7 +52,11 @@ def _migrate(db: "Vault") -> None:
     engine = sa.create_engine("sqlite://", creator=lambda: db.sql, poolclass=sa.StaticPool)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        version = stored_version(db)
+        version = stored_version(db.sql, db.path)
+        if 0 < version < max(steps()):
+            from grind_core.vault import backups
+
+            backups.take(db.path, "before-upgrade", db.now())
         db.sql.execute("PRAGMA journal_mode = WAL")
         with (
             engine.connect() as connection,

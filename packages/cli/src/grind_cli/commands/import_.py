@@ -1,0 +1,100 @@
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grind_cli import session
+from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.reports import say_skipped
+from grind_core.text import counted
+
+if TYPE_CHECKING:
+    from grind_core.exchange.importing import Imported
+
+PANEL = "Your data"
+QUIET_SECONDS = 0.5
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A file, a Loop folder, or - for standard input.")],
+    format: Annotated[
+        str | None,
+        typer.Option(
+            help="grind, habitica, taskwarrior, timewarrior, todoist, loop, todotxt, icalendar, "
+            "markdown or csv. Recognised if left out."
+        ),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would come in.")] = False,
+    dates: Annotated[
+        str | None, typer.Option(help="dmy or mdy, for dates such as 03/04/2027.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="Of a file that is not UTF-8.")] = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Bring in tasks, habits and history from another app, or from Grind's own export."""
+    from grind_core.exchange.files import read_stream
+    from grind_core.exchange.importing import import_source
+    from grind_core.exchange.sources import Source
+
+    piped = read_stream(sys.stdin.buffer, "The input") if str(file) == "-" else None
+    source = Source(file if piped is None else Path("the input"), piped, encoding)
+    with session.vault() as db, _progress(source.name) as progress:
+        result = import_source(
+            db, source, format=format, dry_run=dry_run, date_order=dates, progress=progress
+        )
+    if as_json:
+        print_json(result)
+    else:
+        _show(result)
+
+
+def _show(result: "Imported") -> None:
+    counts = {
+        "quest": result.quests,
+        "completion": result.completions,
+        "log": result.activities,
+        "reward": result.rewards,
+    }
+    what = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+    verb = "Would import" if result.dry_run else "Imported"
+    if what or result.updated:
+        xp = paint(f"  {result.xp:+,} XP", "magenta", bold=True) if result.xp else ""
+        say(paint(f"{verb} {what or 'changes'} ({result.format})", "green") + xp)
+    else:
+        say(f"Nothing new to import ({result.format}).")
+    if result.updated or result.unchanged:
+        say(f"Already here: {result.updated:,} updated, {result.unchanged:,} unchanged.")
+    if result.dry_run and result.preview:
+        more = result.quests - len(result.preview)
+        say(*(f"  {paint(line)}" for line in result.preview), *[f"  and {more:,} more"][:more])
+    say_skipped("Not carried as it was", result.skipped)
+    if result.dry_run:
+        say("", paint("Nothing was changed. Run it without --dry-run to import.", dim=True))
+    elif result.batch:
+        say("", paint("`grind undo` takes the whole import back.", dim=True))
+
+
+@contextmanager
+def _progress(name: str) -> Iterator[Callable[[int, int], None]]:
+    """One line on a terminal's stderr, which is wiped at the end."""
+    is_watched, due = sys.stderr.isatty(), time.monotonic() + QUIET_SECONDS
+
+    def draw(text: str) -> None:
+        if is_watched:
+            typer.echo(f"\r\x1b[K{paint(text)}", nl=False, err=True)
+
+    def advance(done: int, total: int) -> None:
+        nonlocal due
+        if is_watched and time.monotonic() >= due:
+            due = time.monotonic() + 0.1
+            draw(f"Importing… {100 * done // total}%")
+
+    draw(f"Reading {name[:60]}…")
+    try:
+        yield advance
+    finally:
+        draw("")

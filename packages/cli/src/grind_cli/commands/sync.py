@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grind_cli import session
+from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.reports import say_skipped
+from grind_core.text import counted
+
+PANEL = "Your data"
+
+
+def command(
+    folder: Annotated[
+        Path | None, typer.Argument(help="One that your devices share. The last if left out.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Join the game on several machines, through a folder that you already sync."""
+    from grind_core.exchange.sync import sync
+
+    with session.vault() as db:
+        done = sync(db, folder)
+    if as_json:
+        return print_json(done)
+    xp = paint(f"  {done.xp:+,} XP", "magenta", bold=True) if done.xp else ""
+    moved = f"Received {counted(done.received, 'change')} and sent {done.sent:,}"
+    say(paint(f"{moved} through {done.folder}", "green") + xp)
+    if not done.other_files:
+        say(paint("No other device has written there yet. Run `grind sync` on each.", dim=True))
+    return say_skipped("Left for now", done.skipped)

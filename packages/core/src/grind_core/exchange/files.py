@@ -1,0 +1,80 @@
+"""Reading a file within the limit, and writing one whole or not at all."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from grind_core.errors import GrindError
+
+LARGEST_FILE = 256 * 2**20
+
+
+def require_within_limit(size: int, what: str) -> None:
+    if size > LARGEST_FILE:
+        raise GrindError(
+            f"{what} is larger than the limit of {LARGEST_FILE // 2**20} MB. "
+            "Split it, or export less at a time."
+        )
+
+
+def read_stream(stream: BinaryIO, name: str) -> bytes:
+    data = stream.read(LARGEST_FILE + 1)
+    require_within_limit(len(data), name)
+    return data
+
+
+def read_file(path: Path) -> bytes:
+    require_within_limit(path.stat().st_size, str(path))
+    with path.open("rb") as stream:
+        return read_stream(stream, str(path))
+
+
+def decoded(data: bytes, name: str, encoding: str) -> str:
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise GrindError(f'"{encoding}" is not an encoding. Try cp1252 or utf-16.') from None
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise GrindError(
+            f"{name} is not {encoding.upper()} text. Save it as UTF-8 (a spreadsheet as CSV), "
+            "or name its encoding: --encoding cp1252, or --encoding utf-16."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parsed_json(text: str, name: str) -> Any:
+    """One JSON value. Several in a row, as in JSON Lines, make a list."""
+    decoder, values, text, at = json.JSONDecoder(), [], text.strip(), 0
+    try:
+        while at < len(text):
+            value, at = decoder.raw_decode(text, at)
+            values.append(value)
+            while at < len(text) and text[at] in ", \t\n":
+                at += 1
+    except RecursionError:
+        raise GrindError(f"{name} nests too deeply to be an export.") from None
+    except ValueError as error:
+        raise GrindError(f"{name} is not valid JSON: {error}. Export it again.") from None
+    return values[0] if len(values) == 1 else values
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file, for its owner only, that takes the name once it is complete."""
+    if not path.parent.is_dir():
+        raise GrindError(f"There is no folder {path.parent}. Make it first, or name another.")
+    handle, draft = tempfile.mkstemp(".part", ".grind-", path.parent)
+    try:
+        with os.fdopen(handle, "wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(handle)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""One module for each format that `grind import` reads. Each fills a `Haul`."""

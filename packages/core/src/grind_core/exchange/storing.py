@@ -1,0 +1,193 @@
+"""Turning what was read into facts: what is new is added, and what is known is left."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from grind_core.actions.activities import record_log
+from grind_core.actions.adding import create
+from grind_core.actions.paying import pay_once
+from grind_core.actions.rewards import DEAREST
+from grind_core.actions.turn import Turn
+from grind_core.exchange.fitting import depth_of, fit, fitted_skills, fitted_title
+from grind_core.exchange.haul import Haul, Task
+from grind_core.exchange.matching import Matcher, as_last_imported, digest, imported_facts
+from grind_core.exchange.recording import record_past
+from grind_core.game import facts
+from grind_core.game.phrases.when import When
+from grind_core.game.quests import GOAL_TYPES, Era, Quest
+from grind_core.game.schedules import describe
+from grind_core.vault import ledger, merging
+
+Progress = Callable[[int, int], None]  # work done, and work in all
+_FOLLOWED = ("title", "note", "difficulty", "skills", "due", "due_at", "target")
+
+
+@dataclass
+class Tally:
+    quests: list[Quest] = field(default_factory=list)
+    activities: int = 0
+    rewards: int = 0
+    completions: int = 0
+    updated: set[str] = field(default_factory=set)
+    unchanged: int = 0
+
+
+class Storer:
+    def __init__(self, turn: Turn, haul: Haul, matcher: Matcher, progress: Progress) -> None:
+        self.turn = turn
+        self.haul = haul
+        self.matcher = matcher
+        self.progress = progress
+        self.tally = Tally()
+        self._work_done = self._work = 0
+
+    def store(self) -> Tally:
+        turn, haul, tally = self.turn, self.haul, self.tally
+        fit(haul)
+        self._work = sum(2 + len(task.history) for task in haul.tasks) + len(haul.activities)
+        with turn.in_bulk():
+            pairs = self._quests()
+            self._activities()
+            self._rewards()
+        added = {quest.id for quest in tally.quests}
+        by_depth = defaultdict(list)
+        for task, quest in pairs:
+            by_depth[depth_of(task)].append((task, quest))
+        for depth in sorted(by_depth, reverse=True):  # a goal's pay depends on its steps'
+            with turn.in_bulk():
+                for task, quest in by_depth[depth]:
+                    self._past(task, quest)
+        tally.updated -= added
+        tally.unchanged += len(pairs) - len(added) - len(tally.updated)
+        return tally
+
+    def _quests(self) -> list[tuple[Task, Quest]]:
+        tasks = self.haul.tasks
+        open_first = sorted(tasks, key=lambda task: task.finished is not None)
+        matches = {id(task): self.matcher.match(task) for task in open_first}
+        goals = {id(task.parent) for task in tasks}
+        pairs = []
+        for task in tasks:
+            quest_id, known = matches[id(task)]
+            wanted = self._as_quest(task, quest_id, id(task) in goals)._replace(
+                parent=matches[id(task.parent)][0] if task.parent else None,
+                after=tuple(matches[id(other)][0] for other in task.after),
+            )
+            if known:
+                pairs.append((task, self._follow(task, known, wanted)))
+            else:
+                quest = create(self.turn, wanted._replace(short=self.matcher.short_for(quest_id)))
+                self.tally.quests.append(quest)
+                pairs.append((task, quest))
+            self._advance(1)
+        return pairs
+
+    def _as_quest(self, task: Task, id: str, has_steps: bool) -> Quest:
+        schedule, today = task.schedule, self.turn.today
+        past = [done.when.day for done in task.history] + list(task.amounts)
+        made = min(
+            [task.made or today, today, *past, *([task.finished.day] if task.finished else [])]
+        )
+        due = None if schedule else task.due
+        goal = task.type if task.type in GOAL_TYPES else "epic" if has_steps else None
+        return Quest(
+            id,
+            "",
+            task.title,
+            made,
+            type=schedule.quest_type if schedule else goal or "bounty",
+            difficulty=task.difficulty,
+            skills=tuple(task.skills),
+            note=task.notes[0],
+            due=due and due.day,
+            due_at=due and due.moment,
+            eras=(Era(min(schedule.start, today), schedule),) if schedule else (),
+            target=task.target if schedule else None,
+            abandoned=task.abandoned,
+        )
+
+    def _follow(self, task: Task, known: Quest, wanted: Quest) -> Quest:
+        """Take what changed in the other app, unless the player has changed it here too."""
+        before = as_last_imported(self.turn, known.id)
+        if not before or known.deleted:
+            return known
+        changes: dict[str, Any] = {}
+        for name in _FOLLOWED:
+            was, there, here = (getattr(quest, name) for quest in (before, wanted, known))
+            floats = name.startswith("due") and (task.due_floats or known.eras)
+            if there in (was, here) or floats or (name == "target" and not known.eras):
+                continue
+            if here == was:
+                changes[name] = there
+            else:
+                self.haul.remark(task, f"its {name} has changed in both places; Grind's is kept")
+        if wanted.type == "epic" and known.type == before.type == "bounty":
+            changes["type"] = "epic"
+        if changes:
+            self.turn.record(facts.QUEST_EDITED, known.id, changes)
+        if wanted.abandoned and not before.abandoned and known.status == "open":
+            changes["abandoned"] = wanted.abandoned
+            self.turn.record(facts.QUEST_ABANDONED, known.id, {"abandoned": wanted.abandoned})
+        if changes:
+            self.tally.updated.add(known.id)
+        self._remark_on_the_rest(task, known, before, wanted)
+        return known._replace(**changes)
+
+    def _remark_on_the_rest(self, task: Task, known: Quest, before: Quest, wanted: Quest) -> None:
+        was, there, here = (
+            describe(quest.schedule) if quest.schedule else "none"
+            for quest in (before, wanted, known)
+        )
+        if there not in (was, here):
+            cure = f'`grind quest edit {known.short} --repeat "{there}"`'
+            self.haul.remark(task, f"its schedule is now another. To follow it: {cure}")
+        is_open_there = known.finished and not task.is_done
+        if is_open_there and imported_facts(self.turn, known.id, facts.COMPLETED):
+            self.haul.remark(task, "open in this file, but an earlier import finished it")
+
+    def _past(self, task: Task, quest: Quest) -> None:
+        turn, before = self.turn, self.turn.recorded
+        if not quest.deleted and (task.history or task.amounts or task.skips or task.pause):
+            self.tally.completions += record_past(turn, self.haul, task, quest)
+        if task.is_done and quest.status == "open" and not quest.eras:
+            when = task.finished or When(turn.today)
+            pay_once(turn, quest, when.day, at=when.moment)
+            self.tally.completions += 1
+        if turn.recorded > before:
+            self.tally.updated.add(quest.id)
+        self._advance(1 + len(task.history))
+
+    def _activities(self) -> None:
+        for key, where, title, when, seconds, tags in self.haul.activities:
+            subject = digest(self.matcher.format, key).hex()
+            if when.day > self.turn.today:
+                self.haul.report(where, f"left out: {when.day} is still to come")
+            elif merging.has_entry(self.turn.db, subject):
+                self.tally.unchanged += 1
+            else:
+                name, skills = fitted_title(title), fitted_skills(self.haul, where, tags)
+                record_log(
+                    self.turn, name, seconds, skills, when.day, at=when.moment, subject=subject
+                )
+                self.tally.activities += 1
+            self._advance(1)
+
+    def _rewards(self) -> None:
+        for key, where, title, cost in self.haul.rewards:
+            subject, name = digest(self.matcher.format, key).hex(), fitted_title(title)
+            price = min(max(cost, 1), DEAREST)
+            if not name:
+                self.haul.report(where, "left out: it has no title")
+            elif ledger.standing(self.turn.db, subject, facts.REWARD_KINDS):
+                self.tally.unchanged += 1
+            else:
+                if price != cost:
+                    self.haul.report(where, f'"{name}" costs {price:,} gold here, not {cost:,}')
+                self.turn.record(facts.REWARD_DEFINED, subject, {"title": name, "cost": price})
+                self.tally.rewards += 1
+
+    def _advance(self, work: int) -> None:
+        self._work_done += work
+        self.progress(self._work_done, self._work)

@@ -1,0 +1,1 @@
+"""One module for each format that `grind export` writes."""
