@@ -12,6 +12,7 @@ from grind_cli.offers import open_quests
 from grind_cli.output import at_terminal, paint, print_json, say, warn
 from grind_core.actions.turn import Look, Turn, begin, look
 from grind_core.display.lines import Line, wrapped
+from grind_core.extensions.game_hooks import watch_game
 
 if TYPE_CHECKING:
     from grind_core.actions.receipts import Receipt
@@ -50,6 +51,7 @@ def looking() -> Iterator[Look]:
 
 def act(action: Callable[[Turn], "Receipt"], as_json: bool, *, quest_as_json: bool = False) -> None:
     """Run an action as the player, and print its receipt once it is saved."""
+    watch_game()
     with session.vault() as db, begin(db) as turn:
         receipt = action(turn)
     if as_json and quest_as_json and receipt.quest:

@@ -9,6 +9,7 @@ import typer
 
 from grind_cli.output import paint, print_json
 from grind_core.agent.events import Event
+from grind_core.extensions.closing import close_extensions
 from grind_core.models.endpoint import close_connections
 from grind_core.text import one_line, shorten
 
@@ -32,6 +33,9 @@ class _Printer:
             self._aside(
                 f"· {event.name}{failed}: {shorten(one_line(event.output[:400]), 160)}", colour
             )
+        elif event.type == "subagent":
+            if event.state in ("started", "working"):  # its end comes as a result
+                self._aside(f"  {event.id}: {shorten(event.text, 140)}", "cyan")
         elif event.type == "notice" or event.type == "error":
             self._aside(event.message, "red" if event.type == "error" else "yellow")
         elif event.type in ("tool-call", "done"):
@@ -66,5 +70,6 @@ async def show_turn(events: AsyncGenerator[Event, None], as_json: bool) -> bool:
                 show(event)
                 reason = event.reason if event.type == "done" else None
     finally:
+        await close_extensions()
         await close_connections()
     return reason == "end"

@@ -1,7 +1,7 @@
 """The frame around every action: one moment, one transaction, one batch of facts."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from typing import Any
@@ -19,6 +19,8 @@ from grind_core.vault import Vault, batches, entries, habits, ledger
 from grind_core.vault.projection import Projector
 
 LEFT_TO_THE_COMPANION = "delegate"  # the actor whose completions earn the player nothing
+# Told of each turn that recorded something, once it is saved. A higher layer adds its own.
+WATCHERS: list[Callable[["Turn"], None]] = []
 
 
 def load_calendar() -> Calendar:
@@ -60,6 +62,7 @@ class Turn(Look):
         self.counts_before = entries.player_counts(db)
         self.projector = Projector(db, self.today, calendar.week_start)
         self.recorded = 0
+        self.completed: list[Fact] = []
         self._device = ledger.device_id(db)
         self._counter = ledger.highest_counter(db)
         self._in_bulk = False
@@ -91,6 +94,8 @@ class Turn(Look):
         )
         ledger.append(self.db, [fact])
         self.projector.add(fact)
+        if kind == facts.COMPLETED:
+            self.completed.append(fact)
         if kind == facts.UNDONE:
             self.projector.void(subject)
         if not self._in_bulk:
@@ -135,6 +140,8 @@ def begin(
         yield turn
         if conversation and turn.recorded:
             batches.note_origin(db, batch, conversation)
+    for watch in WATCHERS if turn.recorded else ():
+        watch(turn)
 
 
 def _digest(key: str) -> str:

@@ -21,6 +21,7 @@ Reason = Literal[
     "max_daily_minutes",
     "max_daily_cost",
 ]
+SubAgentState = Literal["started", "working", "done", "failed", "stopped"]
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,16 @@ class ToolReturned:
 
 
 @dataclass(frozen=True)
+class SubAgentProgress:
+    type: Literal["subagent"] = field(default="subagent", init=False)
+    id: str
+    agent: str
+    state: SubAgentState
+    steps: int
+    text: str  # one line: its job, then its latest call, then the start of its report
+
+
+@dataclass(frozen=True)
 class Usage:
     type: Literal["usage"] = field(default="usage", init=False)
     model: str
@@ -101,6 +112,7 @@ Event = (
     | ToolCalled
     | ToolOutput
     | ToolReturned
+    | SubAgentProgress
     | Usage
     | Notice
     | Error

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import AsyncGenerator, Callable, Coroutine
 
 from grind_core.agent.conversation import Busy
-from grind_core.agent.events import Done, Error, Event, Reason
+from grind_core.agent.events import Done, Emit, Error, Event, Reason
 from grind_core.errors import GrindError
 from grind_core.trust.secrets import mask
 from grind_core.vault import Vault
@@ -17,9 +17,16 @@ class Relay:
     def __init__(self, db: Vault) -> None:
         self.db = db
         self.conversation: str | None = None
+        self.tap: Emit | None = None  # also told of each event, for tracing
         self._queue: asyncio.Queue[Event | None] = asyncio.Queue()
 
     def emit(self, event: Event) -> None:
+        if self.tap:
+            self.tap(event)
+        self.pass_on(event)
+
+    def pass_on(self, event: Event) -> None:
+        """For a sub-agent's event, which its own trace has seen."""
         self._queue.put_nowait(event)
 
     async def delivered(self) -> None:
@@ -49,6 +56,8 @@ class Relay:
             if task.cancel():
                 await asyncio.wait([task])
         for event in self._ending(task):
+            if self.tap:
+                self.tap(event)
             yield event
         if cancelled:
             raise cancelled

@@ -4,17 +4,18 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mappi
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from grind_core.agent import choice
 from grind_core.agent.asking import Asker
-from grind_core.agent.calls import Calls
 from grind_core.agent.conversation import Conversation, holding
 from grind_core.agent.events import Error, Event, Notice, Reason
 from grind_core.agent.history import stand_ins, unanswered
 from grind_core.agent.limits import LimitReached, Limits
-from grind_core.agent.loop import converse
 from grind_core.agent.on_demand import finder, read_more, use_tool
+from grind_core.agent.outfit import GivenHooks, Outfit
 from grind_core.agent.relay import Relay
+from grind_core.agent.watched import WatchedAsker
 from grind_core.agent.window import Window
 from grind_core.errors import GrindError
 from grind_core.models.failures import ModelError
@@ -26,7 +27,7 @@ from grind_core.settings import Settings
 from grind_core.settings.agent import Thinking, parse_thinking
 from grind_core.tools.approval import Approve
 from grind_core.tools.builtin import COMPUTER_TOOLS
-from grind_core.tools.executor import Gate, GateHooks
+from grind_core.tools.executor import Gate
 from grind_core.tools.memory import MEMORY_TOOLS
 from grind_core.tools.quests import QUEST_TOOLS
 from grind_core.tools.tool import Tool
@@ -50,7 +51,8 @@ def run_agent(
     workspace: Path | str | None = None,
     tools: Iterable[Tool] = (),
     on_demand: Iterable[Tool] = (),
-    hooks: GateHooks | None = None,
+    hooks: GivenHooks = None,
+    servers: Mapping[str, Any] | None = None,
     provider: Provider | None = None,
     plan: bool = False,
     actor: str = "companion",
@@ -77,12 +79,12 @@ def run_agent(
                 actor=actor,
                 ceiling=ceiling,
                 plan=plan,
-                hooks=hooks,
             )
             window = Window(held, gate, RARELY_USED | {tool.name for tool in deferred}, relay.emit)
-            asker = Asker(models, level, window, limits, relay)
-            asker.typed = _take(given, window)
-            return await _within_limits(asker, lambda: converse(asker, Calls(held, gate, relay)))
+            asker = WatchedAsker(models, level, window, limits, relay)
+            async with Outfit(asker, hooks) as outfit:
+                asker.typed = _take(await outfit.prepare(given, servers), window)
+                return await _within_limits(asker, outfit.team.converse)
 
     return relay.events(turn)
 
@@ -110,8 +112,9 @@ def compact_conversation(
             gate = Gate(db, settings, BUILT_IN, conversation=id, workspace=workspace)
             window = Window(held, gate, RARELY_USED, relay.emit)
             limits = Limits(db, settings, id)
-            asker = Asker(_models(settings, provider), "off", window, limits, relay)
-            return await _within_limits(asker, lambda: compact(asker))
+            asker = WatchedAsker(_models(settings, provider), "off", window, limits, relay)
+            async with Outfit(asker):
+                return await _within_limits(asker, lambda: compact(asker))
 
     return relay.events(turn)
 

@@ -1,7 +1,7 @@
 """Keeping a conversation fit for one model: its epoch, its context and its size."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from grind_core.agent import compaction, on_demand
 from grind_core.agent.conversation import Conversation
@@ -25,6 +25,7 @@ class Window:
         self.conversation, self.gate, self.deferred, self.emit = conversation, gate, deferred, emit
         self.model, self.size = "", 0
         self.system = ""
+        self.topics: Callable[[Window], dict[str, str]] = lambda window: {}  # context from add-ons
         self.tools: list[ToolSpec] = []
         self._frozen = ""
         self._repaired: tuple[Audience | None, int, list[Message]] = (None, 0, [])
@@ -38,7 +39,7 @@ class Window:
         context = context_now(self.gate) | {"more_tools": on_demand.index(self.on_demand())}
         if context["workspace_notes"]:
             self.conversation.update(outside=True)
-        return news(mask_within(context), self.conversation.told())
+        return news(mask_within(context | self.topics(self)), self.conversation.told())
 
     def open_for(self, model: str, size: int) -> None:
         """Call before each request: trust may have changed, and with it the prompt and tools."""
@@ -97,7 +98,7 @@ class Window:
         room = max(self.size - estimate(self._frozen), self.size // 8)
         audience = conversation.audience(self.model, self.size)
         cut = compaction.tail_start(messages, audience, room) if keep else len(messages)
-        if not cut:
+        if not cut or (keep and cut == 1 and _is_mostly_context(messages[0])):
             return False
         if summarise:
             self.emit(Notice("compacting", "Summarising earlier messages to make room…"))
@@ -114,3 +115,8 @@ class Window:
         """After a compaction in mid-turn: say again what was said only in messages now gone."""
         if context := self.news():
             self.conversation.add(UserMessage("", context=context))
+
+
+def _is_mostly_context(message: Message) -> bool:
+    """Context is told again after a summary, so summarising such a message makes no room."""
+    return isinstance(message, UserMessage) and len(message.text) < 200 and not message.attachments

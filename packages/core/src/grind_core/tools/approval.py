@@ -59,7 +59,7 @@ def request_for(
         for need in intent.needs
     )
     return ApprovalRequest(
-        call.id, call.key, call.name, secrets.mask_within(call.input), context.actor,
+        call.id, call.key, call.name, secrets.mask_within(call.input), context.caller,
         shown(intent.subject), shown(asked.reason), preview.kind, shown(preview.body),
         tuple(map(shown, preview.notes)), tuple(map(shown, asked.remedy)), edits_workspace,
     )  # fmt: skip

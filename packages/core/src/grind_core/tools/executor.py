@@ -65,7 +65,7 @@ class Gate:
         self.db, self.settings, self.tools = db, settings, {tool.name: tool for tool in tools}
         self.conversation, self.workspace = conversation, workspace_at(workspace)
         self.approve, self.actor, self.hooks = approve, actor, hooks or GateHooks()
-        self.ceiling, self.plan = ceiling, plan
+        self.ceiling, self.plan, self.subagent = ceiling, plan, ""
         self._rules = tuple(through_links(written_rules(settings.permissions), self.workspace))
         self._asking = asyncio.Lock()
         secrets.conceal_environment()
@@ -172,7 +172,7 @@ class Gate:
             raise GrindError(f"There is no tool {shorten(call.name, 80)}. There are: {names}.")
         context = ToolContext(
             self.db, self.settings, self.workspace, self.conversation, call.key, self.actor,
-            self.policy(),
+            self.policy(), subagent=self.subagent,
         )  # fmt: skip
         # A locked tool's arguments are not even looked at.
         locked = decide([_use(tool)], context.policy)
@@ -267,9 +267,9 @@ class Gate:
         rule: str = "",
     ) -> None:
         trust.log(
-            self.db, outcome, secrets.mask(subject), level=context.policy.level, actor=self.actor,
-            tool=tool.name, reason=secrets.mask(reason), rule=rule, workspace=self.workspace,
-            conversation=self.conversation,
+            self.db, outcome, secrets.mask(subject), level=context.policy.level,
+            actor=context.caller, tool=tool.name, reason=secrets.mask(reason), rule=rule,
+            workspace=self.workspace, conversation=self.conversation,
         )  # fmt: skip
 
 

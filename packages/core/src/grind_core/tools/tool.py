@@ -66,9 +66,14 @@ class ToolContext:
     actor: str
     policy: Policy
     stream: Callable[[str], None] = lambda text: None  # live output; call it on the event loop
+    subagent: str = ""  # the one that makes the call for the actor, if any
     intent: Intent | None = None  # what the gate let through
     approved: bool = False  # by the user, for this very call
     memo: Json = field(default_factory=dict)  # from a call's preview to its run
+
+    @property
+    def caller(self) -> str:
+        return f"{self.actor}/{self.subagent}" if self.subagent else self.actor
 
 
 class Tool:

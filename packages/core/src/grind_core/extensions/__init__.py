@@ -1,0 +1,1 @@
+"""What users add: MCP servers, agent skills, commands, hooks, declared tools and plugins."""
