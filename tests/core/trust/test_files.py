@@ -314,3 +314,22 @@ async def test_a_ban_on_a_linked_folder_covers_its_real_path(db, project):
     settings = {"permissions": {"deny": ["read_file(~/Diary/*.txt)"]}}
     result = await Companion(db, project, 4, settings=settings).read_file(path="a.txt")
     assert "deny rule" in result.output
+
+
+async def test_rewriting_a_file_keeps_its_line_endings_and_bom(db, project):
+    (project / "a.txt").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\n")
+    await Companion(db, project, 4).write_file(path="a.txt", content="one\n2\n")
+    assert (project / "a.txt").read_bytes() == b"\xef\xbb\xbfone\r\n2\r\n"
+
+
+async def test_characters_that_could_not_be_read_are_not_written_back(db, project):
+    (project / "a.txt").write_bytes(b"caf\xe9\n")
+    companion = Companion(db, project, 4)
+    seen = (await companion.read_file(path="a.txt")).output.partition("\t")[2]
+    assert (await companion.write_file(path="a.txt", content=f"{seen}\ntea\n")).is_error
+    assert (project / "a.txt").read_bytes() == b"caf\xe9\n"
+
+
+async def test_grep_finds_the_end_of_a_crlf_line(db, project):
+    (project / "a.txt").write_bytes(b"one\r\ntwo\r\n")
+    assert (await Companion(db, project, 2).grep(pattern="^two$")).output == "a.txt:2:two"

@@ -13,6 +13,7 @@ from grind_core.tools.approval import Answer
 from grind_core.trust.decision import Policy
 from grind_core.trust.protected import Protections
 from grind_core.trust.sandbox import SandboxReport, seatbelt, sockets
+from grind_core.trust.sandbox.git_use import GitUse
 from grind_core.trust.sandbox.layout import lay_out
 from grind_core.vault import trust
 from tests.support.gate import Companion, User, call, git, needs_sandbox
@@ -132,7 +133,7 @@ async def test_deny_rules_for_files_hold_in_the_shell(db, project):
     companion = Companion(db, project, 4, settings={"permissions": {"deny": deny}})
     result = await companion.bash(command="cat sub/x.pem ~/diary; tee a.txt; cat a.txt")
     assert "private" not in result.output
-    assert result.output.endswith("one\ntwo")
+    assert "\none\ntwo\n[The sandbox" in result.output
 
 
 async def test_the_prompt_shows_what_would_be_lost(db, repository):
@@ -178,7 +179,7 @@ async def test_a_new_repository_keeps_its_harmless_settings(db, project):
 
 
 def test_the_macos_profile_takes_paths_as_parameters(db, repository):
-    layout = lay_out(Policy(4, (repository,)), Protections(db.path, [repository]))
+    layout = lay_out(Policy(4, (repository,)), Protections(db.path, [repository]), GitUse())
     _, _, profile, *parameters, _ = seatbelt.wrapper(layout, network=False)
     names = {path: name[2:] for name, _, path in (each.partition("=") for each in parameters)}
     assert (
@@ -192,13 +193,24 @@ def test_the_macos_profile_takes_paths_as_parameters(db, repository):
     assert profile.count("(") == profile.count(")")
 
 
-async def test_git_cannot_commit_over_a_hidden_file_and_the_model_is_told_how_to_go_on(
-    db, repository
-):
+@pytest.mark.parametrize(
+    ("command", "note"),
+    [
+        ("git remote add origin x 2>&1 | tail", "use outside_sandbox"),
+        ("cat .env", "read_file(.env)"),
+        ("touch ../x", "grind trust folder"),
+    ],
+)
+async def test_the_model_is_told_what_stood_in_the_way(db, repository, command, note):
     (repository / ".env").write_text("A=1")
-    git(repository, "add", ".env")
-    git(repository, "commit", "-qm", "Track it")
-    companion = Companion(db, repository, 4)
-    assert "by name" in (await companion.bash(command="touch b; git add -A")).output
-    assert not (await companion.bash(command="git add b && git commit -qm More")).is_error
-    assert git(repository, "show", "HEAD:.env") == "A=1"
+    output = (await Companion(db, repository, 4).bash(command=command)).output
+    assert note in output
+
+
+async def test_env_files_deep_in_other_projects_are_hidden(db, project):
+    for name in ("code/shop/.git/HEAD", "code/shop/apps/api/.env", "a/b/c/d/e/.env.local"):
+        (file := project.parent / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("planted")
+    command = "cat ~/code/shop/apps/api/.env ~/a/b/c/d/e/.env.local"
+    output = (await Companion(db, project, 4).bash(command=command)).output
+    assert output.count("Permission denied") == 2

@@ -62,6 +62,21 @@ def edited(content: bytes, old: str, new: str, everywhere: bool) -> bytes:
     return pattern.sub(replacement, text).encode("utf-8", "surrogateescape")
 
 
+def rewritten(content: bytes, new: str) -> bytes:
+    """Models see neither a file's line endings nor its BOM, so a new text takes them over."""
+    text = content.decode("utf-8", "surrogateescape")
+    if "\ufffd" in new and valid_unicode(text) != text:
+        raise GrindError(
+            "The file is not UTF-8, and this would lose the characters that read_file could not "
+            "show. It is untouched. Use edit_file around them."
+        )
+    if "\r" not in new and 0 < text.count("\r\n") == text.count("\n"):
+        new = new.replace("\n", "\r\n")
+    if new and text.startswith("\ufeff"):
+        new = "\ufeff" + new.removeprefix("\ufeff")
+    return valid_unicode(new).encode()
+
+
 def _sources(old: list[str], new: list[str]) -> list[int]:
     """For each new line, the old line whose ending it takes."""
     sources: list[int] = []

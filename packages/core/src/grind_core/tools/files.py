@@ -12,8 +12,8 @@ from pydantic import Field
 
 from grind_core.actions.file_undo import LARGEST_FILE, change_file, content_of, digest, open_file
 from grind_core.errors import GrindError
-from grind_core.text import counted, shorten, valid_unicode
-from grind_core.tools.edits import diff, edited
+from grind_core.text import counted, shorten
+from grind_core.tools.edits import diff, edited, rewritten
 from grind_core.tools.tool import Intent, Json, Preview, ToolContext, ToolResult, tool
 from grind_core.trust import secrets
 from grind_core.trust.needs import FileNeed
@@ -135,7 +135,7 @@ def _changing(name: str, rewrite: Rewrite, context: ToolContext, given: Json) ->
 
 
 def _whole(before: bytes | None, given: Json) -> bytes:
-    return valid_unicode(given["content"]).encode()
+    return rewritten(before or b"", given["content"])
 
 
 def _in_part(before: bytes | None, given: Json) -> bytes:

@@ -35,6 +35,7 @@ _RIPGREP = [
     "--glob=!.git",
 ]
 _LINES = [
+    "--crlf",
     "--line-number",
     "--with-filename",
     "--no-heading",

@@ -26,6 +26,24 @@ _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NO_NETWORK = re.compile(
     r"resolve host|name resolution|network is unreachable|ENOTFOUND|EAI_AGAIN|dns error", re.I
 )
+_OBSTACLES = {
+    "Read-only file system": (
+        "The sandbox lets a command write only to the workspace and /tmp. The user can add a "
+        "folder, such as the top of this repository, with `grind trust folder`."
+    ),
+    "could not write config file": (
+        "Git's settings are read-only in the sandbox. If that change matters, use outside_sandbox."
+    ),
+    r"(?m)^(?!.*(config file|\.env)).*resource busy": (
+        "The sandbox holds repositories and protected files in place. Moving or deleting one "
+        "needs outside_sandbox."
+    ),
+    r"\.env\S{0,40} (Permission denied|Device or|can only add|unsupported file)"
+    r"|(?i:permission denied).{0,200}\.env": (
+        "The sandbox hides .env files. The user can open one with an allow rule in settings, "
+        "such as read_file(.env)."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +80,8 @@ def command_intent(context: ToolContext, command: str, *, outside_sandbox: bool 
             where = "It runs OUTSIDE THE SANDBOX: it can do whatever you can."
         else:
             where = "It runs in the sandbox, with the network."
+            if not context.policy.network:
+                where += " Later runs that do not ask have no network."
         lost = losses(command, context.workspace, inspect)
         return Preview("command", command, (f"In {context.workspace}", where, *lost))
 
@@ -125,12 +145,16 @@ def _notes(job: Job, ending: Ending, text: str) -> list[str]:
         )
     elif ending.status:
         notes.append(f"[Exit status {ending.status}]")
-    if ending.status and not job.network and _NO_NETWORK.search(text):
+    # Whatever the status, since `| tail` hides a failure.
+    if not job.network and _NO_NETWORK.search(text):
         notes.append("[It had no network. The user can allow that with `grind trust network on`.]")
-    if ending.status and job.sandboxed and re.search("Read-only file sys|resource busy", text):
-        notes.append("[The sandbox protects git's settings and hooks and all but the workspace.]")
-    if ending.status and job.sandboxed and re.search("only add regular|unsupported file", text):
-        notes.append("[The sandbox hides .env files and keys. Give git the other files by name.]")
+    if job.sandboxed:
+        notes += [f"[{why}]" for sign, why in _OBSTACLES.items() if re.search(sign, text)]
+    if ending.still_marked:
+        notes.append(
+            "[Tell the user to run `git update-index --no-skip-worktree` on "
+            f"{', '.join(ending.still_marked)}: git was locked, and now overlooks changes there.]"
+        )
     if ending.disarmed:
         paths = ", ".join(ending.disarmed[:10])
         notes.append(f"[Set aside as *.disarmed, since it could run outside the sandbox: {paths}]")

@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from grind_core.trust.workspace import is_there, real
+from grind_core.trust.workspace import is_there, is_too_wide, real
 
 CONTROLS = ("config", "config.worktree", "commondir", "hooks")
 _POINTER = re.compile(
     r'(?:^|\])\s*(hookspath|path)\s*=\s*"?([^"\n;#]+)', re.IGNORECASE | re.MULTILINE
 )
+_WORKTREE = re.compile(r"^\s*worktree = ([^\n\0]+)", re.MULTILINE)
+_SHARED = ("/tmp", "/var/tmp", "/private/tmp")
 _DEEPEST_INCLUDE = 4
 
 
-def is_git_folder(names: set[str]) -> bool:
-    """Git goes by what a folder holds, whatever it is called."""
-    lower = {name.lower() for name in names}
-    return "head" in lower and ("commondir" in lower or {"objects", "refs"} <= lower)
+def is_git_folder(lower: list[str]) -> bool:
+    """Git goes by what a folder holds, whatever it is called. The names are in lower case."""
+    return "head" in lower and ("commondir" in lower or {"objects", "refs"} <= {*lower})
 
 
 def pointed_at(entry: Path) -> Path:
@@ -27,6 +28,29 @@ def pointed_at(entry: Path) -> Path:
         return real(entry)
     target = _read(entry).removeprefix("gitdir: ").rstrip("\r\n").partition("\0")[0]
     return real(entry.parent / target)
+
+
+def common_folder(folder: Path) -> Path:
+    """The git folder that holds the history, which a linked worktree shares with the main one."""
+    return pointed_at(folder / "commondir") if (folder / "commondir").is_file() else folder
+
+
+def repository_around(workspace: Path) -> tuple[Path, Path] | None:
+    """The top of the checkout that the workspace is part of, and the folder with its history."""
+    top = next((at for at in (workspace, *workspace.parents) if is_there(at / ".git")), None)
+    if not top or is_too_wide(top) or top in map(Path, _SHARED):
+        return None
+    entry = top / ".git"
+    folder = pointed_at(entry)
+    common = common_folder(folder)
+    # Anyone can write a `.git` that points at some repository, so that one must point back.
+    if common != folder:
+        back = _read(folder / "gitdir").rstrip("\n").partition("\0")[0]
+        is_ours = folder.parent == common / "worktrees" and real(folder / back) == entry
+    else:
+        named = _WORKTREE.findall(_read(folder / "config"))
+        is_ours = folder == entry or any(real(folder / back) == top for back in named)
+    return (top, common) if is_ours and (common / "HEAD").is_file() else None
 
 
 def git_code(folder: Path) -> Iterator[str]:
@@ -43,7 +67,7 @@ def worktree_code(worktree: Path) -> Iterator[str]:
     folder = pointed_at(entry)
     if folder != entry:
         yield str(entry)
-    common = pointed_at(folder / "commondir") if (folder / "commondir").is_file() else folder
+    common = common_folder(folder)
     for each in {folder, common}:
         yield from git_code(each)
     home = Path.home()

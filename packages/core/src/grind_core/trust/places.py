@@ -86,6 +86,7 @@ _KEY_FILE = re.compile(
 _ENV_FILE = re.compile(
     r"\.env(rc)?|\.env\.(?!(.*\.)?(example|sample|template|dist)$).*", re.I | re.S
 )
+SECRET_INITIALS = (".", "id_", "ssh_")  # how every name of those two kinds starts
 HOME_START_UP = [
     ".profile",
     ".bashrc",

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from grind_core.errors import GrindError
 from grind_core.text import one_line
@@ -44,15 +45,25 @@ def problem() -> str | None:
     return None
 
 
-def wrapper(layout: Layout, folder: Path, *, network: bool) -> list[str]:
+def memory_file(content: bytes) -> BinaryIO:
+    descriptor = os.memfd_create("grind")
+    os.pwrite(descriptor, content, 0)
+    return open(descriptor, "rb")
+
+
+def wrapper(
+    layout: Layout, folder: Path, *, network: bool, stand_ins: dict[str, int] | None = None
+) -> list[str]:
     """The words to put before a command. A later mount covers an earlier one."""
     program = _program()
     if not program:
         raise GrindError(f"Cannot start the sandbox: {problem()}")
     emptied = [path for path in _EMPTIED if os.path.isdir(path) and not os.path.islink(path)]
     replaced = [*emptied, TEMPORARY, "/dev"]
+    # Git would take the unseen part of a checkout for deleted.
+    wanted = [*_needed(), *(top for top in layout.checkouts if not is_within(top, layout.roots))]
     needed = outermost(
-        path for path in _needed() if is_within(path, replaced) and path not in replaced
+        path for path in wanted if is_within(path, replaced) and path not in replaced
     )
     shown = [*needed, *layout.roots]
 
@@ -69,6 +80,8 @@ def wrapper(layout: Layout, folder: Path, *, network: bool) -> list[str]:
         words += ["--bind", path, path]
     for path in layout.read_only:
         words += ["--ro-bind", path, path]
+    for path, descriptor in (stand_ins or {}).items():
+        words += ["--ro-bind-data", str(descriptor), path]
     closed = [*layout.hidden, *socket_files()]
     for path in outermost(p for p in closed if is_within(p, shown) or not is_within(p, replaced)):
         if os.path.isdir(path):

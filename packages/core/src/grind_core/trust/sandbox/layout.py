@@ -11,22 +11,23 @@ from pathlib import Path
 from grind_core.errors import GrindError
 from grind_core.home import private_dir
 from grind_core.trust.decision import Policy, decide
-from grind_core.trust.git_folders import git_code, pointed_at, worktree_code
+from grind_core.trust.git_folders import git_code, pointed_at, repository_around, worktree_code
 from grind_core.trust.levels import SOVEREIGN
 from grind_core.trust.needs import FileNeed
-from grind_core.trust.places import is_env_file, is_key_file
+from grind_core.trust.places import SECRET_INITIALS, is_env_file, is_key_file
 from grind_core.trust.protected import Protections, sandbox_folders
 from grind_core.trust.rules import Rule
+from grind_core.trust.sandbox.git_use import GitUse
 from grind_core.trust.sandbox.survey import Finding, Survey
 from grind_core.trust.workspace import real
 
-_NEIGHBOUR_DEPTH = 3
 _FILE_TOOLS = ("read_file", "edit_file", "write_file")
 
 
 @dataclass(frozen=True)
 class Layout:
-    roots: list[str]
+    roots: list[str]  # writable: the workspace, its added folders and its repository's history
+    checkouts: list[str]  # the top of each one that is within the roots or around the workspace
     scratch: str  # the workspace's own temporary and cache folder
     hidden: list[str]
     read_only: list[str]
@@ -55,7 +56,7 @@ def pointer_of(finding: Finding) -> Path | None:
     return Path(finding.path, name) if name and os.path.lexists(f"{finding.path}/{name}") else None
 
 
-def lay_out(policy: Policy, protections: Protections) -> Layout:
+def lay_out(policy: Policy, protections: Protections, git: GitUse) -> Layout:
     workspace, resolve = policy.roots[0], protections.resolve
     if why := protections.why_unreadable(workspace):
         raise GrindError(f"The workspace {workspace} is {why}. Start Grind in another folder.")
@@ -64,10 +65,18 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
     rules = tuple(
         r for r in policy.rules if r.pattern and not r.standing and r.is_for(*_FILE_TOOLS)
     )
-    survey = _survey(policy.roots, rules)
+    top, history = repository_around(workspace) or (None, None)
+    around = [str(top)] if top else []
+    survey = _survey((*policy.roots, history) if history else policy.roots, rules)
+    # A commit from a subfolder or a linked worktree writes to a git folder that lies elsewhere.
+    # A checkout or a merge that could write only some of its files would stop half way.
+    is_safe = git.runs and (is_within(str(top), roots) or not git.rewrites)
+    if history and is_safe and not protections.why_unreadable(history):
+        roots = outermost([*roots, str(history)])
     inside = [finding for root in roots for finding in survey.within(root)]
     home = str(real(Path.home()))
-    nearby = survey.around([home], _NEIGHBOUR_DEPTH) + survey.around([str(workspace.parent)], 1)
+    nearby = survey.around([home], roots) + survey.around(around, roots)
+    nearby += survey.around([str(workspace.parent)], roots, depth=1)
 
     code = [*protections.read_only, *(path for kind, path in inside if kind == "read-only")]
     above = [folder for root in roots for folder in Path(root).parents]
@@ -95,6 +104,7 @@ def lay_out(policy: Policy, protections: Protections) -> Layout:
     pinned += [str(root) for root in policy.roots if str(root) not in roots and real(root) == root]
     return Layout(
         roots,
+        sorted({*around, *map(str, worktrees)}),
         str(_scratch(workspace)),
         hidden,
         read_only,
@@ -152,4 +162,4 @@ def _survey(roots: tuple[Path, ...], rules: tuple[Rule, ...]) -> Survey:
                     return kind
         return "read-only" if entry.name in (".grind", ".mcp.json") else None
 
-    return Survey(classify)
+    return Survey(classify, None if denials else SECRET_INITIALS)

@@ -11,11 +11,15 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from grind_core.trust.decision import Policy
 from grind_core.trust.protected import Protections
 from grind_core.trust.sandbox import bubblewrap, seatbelt, sockets
+from grind_core.trust.sandbox.aftermath import mark, understudy
+from grind_core.trust.sandbox.bubblewrap import memory_file
+from grind_core.trust.sandbox.git_use import git_use
+from grind_core.trust.sandbox.hidden_from_git import Names, exclusions, hidden_names, tracked
 from grind_core.trust.sandbox.layout import Layout, lay_out
 from grind_core.trust.sandbox.sweep import sweep
 from grind_core.trust.secrets import is_secret_variable, secret_names
@@ -48,26 +52,38 @@ class Job:
 class Ending(NamedTuple):
     status: int | None  # None if it was stopped
     disarmed: list[str]
+    still_marked: list[str]  # hidden files that git was left passing over
 
 
 def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
     """The thread must be a fresh one: Landlock stays on it, and the sandbox dies with it."""
     folder = job.policy.roots[0]
     folder.mkdir(parents=True, exist_ok=True)
-    layout = lay_out(job.policy, job.protections) if job.sandboxed else None
+    git = git_use(job.command)
+    layout = lay_out(job.policy, job.protections, git) if job.sandboxed else None
     words = [system_program("bash", job.policy.roots) or "/bin/sh", "-c", job.command]
+    variables, marked = environment(job, layout), Names()
     with ExitStack() as stack:
         passed, report = list[int](), None
         if layout and sys.platform == "darwin":
             words[:0] = seatbelt.wrapper(layout, network=job.network)
         elif layout:
-            words[:0] = bubblewrap.wrapper(layout, folder, network=job.network)
-            report = stack.enter_context(_memory_file(b""))
+            hidden = hidden_names(layout) if git.runs else {}
+            # Not for `git status`, which should still show that a .env is not ignored.
+            lists = exclusions(hidden, layout) if git.gathers else {}
+            stand_ins = {p: stack.enter_context(memory_file(x)).fileno() for p, x in lists.items()}
+            passed += stand_ins.values()
+            report = stack.enter_context(memory_file(b""))
+            marked = tracked(hidden, skipped=False)
+            stack.enter_context(understudy(layout, marked, variables, report))
+            mark(layout, marked, variables, skipped=True)
+            stack.callback(mark, layout, marked, variables, skipped=False)
+            words[:0] = bubblewrap.wrapper(layout, folder, network=job.network, stand_ins=stand_ins)
             files = {"--info-fd": report}
             exposed = job.network and not sockets.shut_out_abstract_sockets()
             if exposed and sockets.has_abstract_sockets():
                 files["--seccomp"] = stack.enter_context(
-                    _memory_file(sockets.no_unix_sockets_filter())
+                    memory_file(sockets.no_unix_sockets_filter())
                 )
             for option, file in files.items():
                 words[1:1] = [option, str(file.fileno())]
@@ -75,7 +91,7 @@ def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
         process = subprocess.Popen(
             words,
             cwd=folder,
-            env=environment(job, layout),
+            env=variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -90,7 +106,10 @@ def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
             if report:
                 bubblewrap.wait_until_empty(os.pread(report.fileno(), 4096, 0))
             disarmed = sweep(layout) if layout else []
-    return Ending(process.returncode if ended else None, disarmed)
+    stuck = [
+        f"{top}/{name}" for top, some in tracked(marked, skipped=True).items() for name in some
+    ]
+    return Ending(process.returncode if ended else None, disarmed, stuck)
 
 
 def environment(job: Job, layout: Layout | None) -> dict[str, str]:
@@ -109,12 +128,6 @@ def environment(job: Job, layout: Layout | None) -> dict[str, str]:
         kept |= {"TMPDIR": str(temporary), "XDG_CACHE_HOME": str(temporary / ".cache")}
         kept |= {name: str(temporary / ".cache" / folder) for name, folder in _CACHES.items()}
     return kept
-
-
-def _memory_file(content: bytes) -> BinaryIO:
-    descriptor = os.memfd_create("grind")
-    os.pwrite(descriptor, content, 0)
-    return open(descriptor, "rb")
 
 
 def _follow(

@@ -4,9 +4,9 @@ import os
 import stat
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from grind_core.trust.git_folders import is_git_folder
@@ -15,7 +15,7 @@ from grind_core.trust.sandbox.watching import Watcher
 # File times tick coarsely, so a listing this close to a change could miss the next one unnoticed.
 _SETTLED_NS = 20_000_000
 _WHOLE_SECOND_SETTLED_NS = 2_000_000_000
-_MOST_NEIGHBOURS = 400
+_MOST_NEIGHBOURS = 1000
 
 
 class Finding(NamedTuple):
@@ -30,8 +30,13 @@ class _Listing(NamedTuple):
 
 
 class Survey:
-    def __init__(self, classify: Callable[[os.DirEntry[str]], str | None]) -> None:
-        self.classify = classify
+    def __init__(
+        self,
+        classify: Callable[[os.DirEntry[str]], str | None],
+        initials: tuple[str, ...] | None = None,
+    ) -> None:
+        """Only names that start with one of `initials`, in either case, are classified."""
+        self.classify, self._initials = classify, initials or ""
         self._listings: dict[str, _Listing] = {}
         self._neighbours: dict[str, _Listing] = {}
         self._watcher, self._lock = Watcher(), threading.Lock()
@@ -55,21 +60,23 @@ class Survey:
                 found += findings
         return found
 
-    def around(self, starts: list[str], depth: int) -> list[Finding]:
-        """The upper reaches of trees too large to walk, such as the home folder."""
+    def around(self, starts: list[str], skipped: list[str], depth: int = 100) -> list[Finding]:
+        """Trees too large to walk, such as the home folder: as much as a fixed effort reaches."""
         found: list[Finding] = []
-        waiting = deque((start, 0) for start in starts)
-        seen: set[str] = set()
-        while waiting and len(seen) < _MOST_NEIGHBOURS:
-            folder, level = waiting.popleft()
-            if folder in seen:
+        waiting = [(0, 0, start) for start in starts]
+        for _ in range(_MOST_NEIGHBOURS):
+            if not waiting:
+                break
+            rank, level, folder = heappop(waiting)
+            if folder in skipped:
                 continue
-            seen.add(folder)
             _, folders, findings = self._listing(folder, inside=False)
             found += findings
-            is_project = level > 0 and f"{folder}/.git" in folders
-            if level < depth and not is_project:
-                waiting += ((f, level + 1) for f in folders if "/." not in f[len(folder) :])
+            # Most keys lie at the top of a project, so finding projects comes before entering one.
+            rank += 3 if level and f"{folder}/.git" in folders else 1
+            for inner in folders if level < depth else ():
+                if not inner.startswith((".", "node_modules", "__pycache__"), len(folder) + 1):
+                    heappush(waiting, (rank, level + 1, inner))
         return found
 
     def _listing(self, folder: str, *, inside: bool) -> _Listing:
@@ -91,9 +98,11 @@ class Survey:
             if inside and status.st_mode & 0o500 != 0o500 and stat.S_ISDIR(status.st_mode):
                 os.chmod(folder, stat.S_IMODE(status.st_mode) | 0o500)
             entries = list(os.scandir(folder))
-        findings = [Finding(kind, e.path) for e in entries if (kind := self.classify(e))]
-        findings += [Finding("worktree", folder) for e in entries if e.name.lower() == ".git"]
-        if is_git_folder({entry.name for entry in entries}) or folder.lower().endswith("/.git"):
+        names = [entry.name.casefold() for entry in entries]
+        likely = [e for e, n in zip(entries, names, strict=True) if n.startswith(self._initials)]
+        findings = [Finding(kind, e.path) for e in likely if (kind := self.classify(e))]
+        findings += [Finding("worktree", folder)] * (".git" in names)
+        if is_git_folder(names) or folder.lower().endswith("/.git"):
             findings.append(Finding("git", folder))
         folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
         version = (status.st_ino, changed) if settled and entries else None
