@@ -105,3 +105,11 @@ def test_an_after_done_ritual_does_not_pay_again_at_once(player, clock):
 def test_a_receipt_names_the_occurrence_it_met(player):
     player.add("Rent monthly on the 1st")
     assert "Rent for Mon 1 Feb" in player.do("done", "rent")
+
+
+def test_the_last_occurrence_lapses_like_any_other(player, clock):
+    player.add("Class every monday until 11 jan")
+    clock.set("2027-01-14 12:00")
+    assert player.today == [("Class", "overdue")]
+    clock.set("2027-01-15 12:00")
+    assert (player.today, player.show("class")["status"]) == ([], "completed")

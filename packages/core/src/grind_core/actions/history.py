@@ -60,7 +60,7 @@ def history(seen: Look, typed: str | None = None, limit: int = 20) -> list[Chang
     return [change_of(seen, batch) for batch in islice(found, limit)]
 
 
-def change_of(seen: Look, batch: Batch) -> Change:
+def change_of(seen: Look, batch: Batch, *, nested: bool = False) -> Change:
     count, xp = batches.size_of(seen.db, batch.id)
     first = list(islice(ledger.of_batch(seen.db, batch.id), MOST_LINES))
     if count > MOST_LINES:
@@ -69,7 +69,9 @@ def change_of(seen: Look, batch: Batch) -> Change:
         lines = [Line(f"{counted(count, 'change')}: {', '.join(parts)}", xp)]
     else:
         met = {fact.day for fact in first if fact.kind == facts.COMPLETED}
-        lines = [_line(seen, f) for f in first if f.kind != facts.PROGRESSED or f.day not in met]
+        lines = [
+            _line(seen, f, nested) for f in first if f.kind != facts.PROGRESSED or f.day not in met
+        ]
     paid = [line for line in lines if line.factors]
     main = lines[-1] if first[-1].kind == facts.TIMER_STARTED else (paid or lines)[0]
     summary = main.text + (f" and {len(paid) - 1} more" if paid[1:] else "")
@@ -77,11 +79,11 @@ def change_of(seen: Look, batch: Batch) -> Change:
     return Change(batch.id[:SHORT_ID], at, batch.actor, batch.undone, summary, xp, lines)
 
 
-def _line(seen: Look, fact: Fact) -> Line:
+def _line(seen: Look, fact: Fact, nested: bool) -> Line:
     payload = fact.payload
     if fact.kind == facts.UNDONE:
-        undone = [b for b in batches.starting_with(seen.db, fact.subject) if not b.is_undo]
-        what = f": {change_of(seen, undone[0]).summary}" if undone else ""
+        undone = [] if nested else batches.starting_with(seen.db, fact.subject)
+        what = f": {change_of(seen, undone[0], nested=True).summary}" if undone else ""
         return Line(f"Undid {fact.subject[:SHORT_ID]}{what}")
     details: list[str] = []
     if fact.kind == facts.QUEST_EDITED:

@@ -82,7 +82,7 @@ def as_tree(quests: Sequence[QuestView]) -> list[tuple[int, QuestView]]:
     while pending:
         depth, quest = pending.pop()
         ordered.append((depth, quest))
-        steps = sorted(under.pop(quest.id, []), key=lambda step: -step.position)
+        steps = sorted(under.pop(quest.id, []), key=lambda q: (q.position, q.id), reverse=True)
         pending += [(depth + 1, step) for step in steps]
     return ordered + [(0, quest) for steps in under.values() for quest in steps]
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import chain, pairwise, takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from grind_core.game.days import DAY, FOREVER, WEEK, shifted, week_of
@@ -75,26 +75,25 @@ def _by_rule(era: Era, day: date, due: date | None, is_first: bool) -> Iterator[
     schedule = era.schedule
     begins = schedule.start if is_first else max(schedule.start, era.since)
     opens = min(era.since, begins)
+    endless = schedule._replace(until=None)  # so that the last occurrence lapses as others do
     if day < opens:
         # Only a filled-in day lies here. It belongs to where the pattern would have fallen.
-        earlier = occurrences(schedule, occurrence_before(schedule, day) or day)
+        earlier = occurrences(endless, occurrence_before(endless, day) or day)
         for period in takewhile(lambda p: p.due < opens, _windows(schedule, day, earlier)):
             if period.end >= day:
                 yield period._replace(start=day, end=min(period.end, opens - DAY))
                 day = min(period.end + DAY, opens)
-    yield from _windows(schedule, day, occurrences(schedule, max(due or begins, begins)))
+    yield from _windows(schedule, day, occurrences(endless, max(due or begins, begins)))
 
 
 def _windows(schedule: Schedule, start: date, dues: Iterator[date]) -> Iterator[Period]:
-    for due, following in pairwise(chain(dues, [FOREVER])):
-        end = _midpoint(due, following)
+    """Each runs to the last day nearer to its own occurrence than to the next, or as near."""
+    for due, following in pairwise(dues):
+        if schedule.until and due > schedule.until:
+            return
+        end = due + DAY * ((following - due).days // 2)
         yield Period(start, due, end, schedule)
         start = end + DAY
-
-
-def _midpoint(due: date, following: date) -> date:
-    """The last day nearer to `due` than to `following`, or as near. The last never lapses."""
-    return FOREVER if following == FOREVER else due + DAY * ((following - due).days // 2)
 
 
 def _after_done(

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import islice
 from typing import Any
 
 from grind_core.game.quests import Quest, read_quest
@@ -31,10 +32,12 @@ def store(db: Vault, id: str, body: dict[str, Any]) -> None:
 
 
 def select(
-    db: Vault, where: str, values: Sequence[object] = (), order: str = "position, id"
+    db: Vault, where: str, values: Sequence[object] = (), order: str = "position"
 ) -> Iterator[Quest]:
     """`where` and `order` are our own SQL, never a user's text."""
-    rows = db.sql.execute(f"SELECT id, body FROM quests WHERE {where} ORDER BY {order}", values)
+    tie = "id DESC" if order.endswith("DESC") else "id"  # two devices can give one position
+    query = f"SELECT id, body FROM quests WHERE {where} ORDER BY {order}, {tie}"
+    rows = db.sql.execute(query, values)
     return (read_quest(id, json.loads(body)) for id, body in rows)
 
 
@@ -67,8 +70,9 @@ def open_steps_of(db: Vault, parent: str) -> Iterator[Quest]:
 
 
 def open_step_before(db: Vault, step: Quest) -> list[Quest]:
-    where = f"parent = ? AND +{OPEN} AND position < ?"
-    return list(select(db, where, (step.parent, step.position), "position DESC LIMIT 1"))
+    where = f"parent = ? AND +{OPEN} AND (position, id) < (?, ?)"
+    earlier = select(db, where, (step.parent, step.position, step.id), "position DESC")
+    return list(islice(earlier, 1))
 
 
 def count_steps(db: Vault, parent: str) -> tuple[int, int]:
