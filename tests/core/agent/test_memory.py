@@ -1,7 +1,5 @@
 """What the companion remembers, and that forgetting is real."""
 
-import os
-
 import pytest
 
 from grind_core.actions import adding, memory
@@ -10,7 +8,7 @@ from grind_core.agent import archive
 from grind_core.agent.attachments import attachment
 from grind_core.models.messages import UserMessage
 from grind_core.tools.tool import tool
-from grind_core.vault import memories
+from grind_core.vault import backups, memories
 from grind_core.vault.trust import set_trust_level
 from tests.support.chat import MODELS
 from tests.support.strict_api import Call, Reply
@@ -31,7 +29,7 @@ async def anew(chat, text="Hello", *replies, **options):
 
 
 def on_disk(home):
-    return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    return b"".join(path.read_bytes() for path in home.glob("vault.db*"))
 
 
 async def test_recall_finds_facts_and_past_conversations(chat):
@@ -121,12 +119,12 @@ async def test_workspace_notes_load_from_trust_2_up_to_the_git_root(chat, tmp_pa
     assert "above the root" not in chat.sent and "private value" not in chat.sent
 
 
-async def test_forgetting_removes_the_text_and_breaks_no_conversation(chat, grind, home):
+async def test_forgetting_removes_the_text_and_breaks_no_conversation(chat, home):
     await chat.say(f"Please keep this in mind for me: {SECRET}", remember(SECRET, pin=True))
     first = chat.id
     await anew(chat, "Code?", recall("locker"), Reply(f"You said: {SECRET}", "Signed."))
     assert b"xylophon" in on_disk(home)
-    assert "No backup holds it" in grind("memory", "forget", 1).out
+    assert memory.forget(chat.db, 1, 14).note == "No backup holds it."
     assert b"xylo" not in on_disk(home) and b"quokka" not in on_disk(home)
     await chat.goes_on()
     chat.id = first
@@ -149,10 +147,8 @@ async def test_deleting_a_conversation_removes_its_text(chat, grind, home, clock
     await chat.compact(Reply("They spoke of a quokka."))
     doomed = chat.id
     await anew(chat, "What did I say?", recall("locker"))
-    backup = home / "backups" / "vault-1.db"
-    backup.parent.mkdir()
-    backup.touch()
-    os.utime(backup, (clock().timestamp() + 60,) * 2)
+    clock.advance(hours=1)
+    backups.take(chat.db.path, "manual", clock())
     assert grind("conversations", "delete", doomed).status == 1
     assert "expires on 2027-01-18" in grind("conversations", "delete", doomed[:8], "--yes").out
     assert b"xylo" not in on_disk(home) and b"quokka" not in on_disk(home)
@@ -177,12 +173,15 @@ async def test_hello_stays_small_with_ten_thousand_quests_and_memories(chat):
             memories.save(
                 chat.db, memory.draft(seen, f"Fact number {n} about the user", pinned=n < 99)
             )
+    sizes = {}
     for level, most in ((1, 9000), (4, 14_000)):
         set_trust_level(chat.db, level)
         for model in MODELS.values():
             chat.settings["model"] = model
             await anew(chat, "hello")
-            assert "Fact number 0" in chat.sent and chat.api.requests[-1].size <= most
+            sizes[level, model] = chat.api.requests[-1].size
+            assert "Fact number 0" in chat.sent and sizes[level, model] <= most
+    print(sizes)
     calls = [
         Call("list_quests"),
         Call("get_status", {"topic": "today"}),

@@ -4,10 +4,10 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from grind_core.vault import Vault
+from grind_core.vault import Vault, backups
 from grind_core.vault.conversations import as_title
 from grind_core.vault.memories import Memory
 
@@ -56,8 +56,8 @@ def erase_old_wording(db: Vault, text: str) -> None:
 
 def backups_since(db: Vault, written: datetime, backup_days: int) -> Erased:
     """When the last backup taken since the text was written will be gone."""
-    files = (db.path.parent / "backups").glob("*")
-    taken = (datetime.fromtimestamp(file.stat().st_mtime, UTC) for file in files)
+    written = written.replace(microsecond=0)  # a backup's name gives only the second
+    taken = (backup.taken for backup in backups.listed(db.path) if backup.reason != backups.HELD)
     last = max((moment for moment in taken if moment >= written), default=None)
     return Erased(last and (last + timedelta(days=backup_days)).astimezone())
 
