@@ -124,7 +124,12 @@ def test_a_large_vault_is_backed_up_by_another_process(
     grind, fifty, clock, vault_file, monkeypatch
 ):
     spawn, children = os.posix_spawn, []
-    monkeypatch.setattr(os, "posix_spawn", lambda *a, **k: children.append(spawn(*a, **k)))
+
+    def watched(*args, **options):
+        children.append(spawn(*args, **options))
+        return children[-1]
+
+    monkeypatch.setattr(os, "posix_spawn", watched)
     monkeypatch.setattr(daily, "LARGEST_IN_PLACE", 0)
     clock.advance(days=1)
     grind("today"), grind("today")

@@ -158,6 +158,7 @@ def test_icalendar(bring, listed):
             "UID:h\nSUMMARY:Sip\nDTSTART:20270104T080000Z\nRRULE:FREQ=HOURLY",
             "UID:g\nSUMMARY:Move\\, soon\nCATEGORIES:Home,Big",
             "UID:s\nSUMMARY:Pack\nRELATED-TO:g\nSTATUS:COMPLETED\nCOMPLETED:20261230T100000Z",
+            "UID:w\nSUMMARY:Fol \n ded\nDUE;VALUE=DATE:20270201  ",
             "UID:b\nSUMMARY:Broken\nDUE:tomorrow",
         ),
     )
@@ -167,7 +168,8 @@ def test_icalendar(bring, listed):
         1,
         ["home", "big"],
     )
-    assert [one["where"] for one in result["skipped"]] == ["to-do 2", "to-do 5"]
+    assert [one["where"] for one in result["skipped"]] == ["to-do 2", "to-do 6"]
+    assert quests["Fol ded"]["due"] == "2027-02-01"
 
 
 def test_markdown(bring, listed):

@@ -84,6 +84,8 @@ def test_tasks_without_ids_are_told_apart(bring, grind):
         ("a.json", b'{"a": 1}', "--format"),
         ("a.csv", b"a,b\n1,2", "no title column"),
         ("a.csv", b'title,note\nA,"open\nB,b', "line 2 is never closed"),
+        ("a.csv", b"Task Name,Task ID,Task Type,Date,Value\nA,1,daily,2020-01-01,1", "as JSON"),
+        ("a.xlsx", b"PK\3\4", "as CSV"),
         ("a.txt", b" \n", "is empty"),
         ("a.png", b"\x89PNG\0", "not UTF-8"),
         ("a.zip", b"PK\3\4 cut short", "cannot be unpacked"),

@@ -127,6 +127,7 @@ def test_icalendar_events(take, listed, db, zone):
     assert len(take("icalendar/vevent-recurring_events_moved.ics")["skipped"]) >= 3
     quests, west = listed(), zone == WEST
     assert days(db, facts.SKIPPED) == [f"2019-03-{day - west}" for day in (11, 25)]
+    assert {quest["status"] for quest in quests.values()} == {"completed"}
     assert quests["test6"]["repeat"].startswith("every Sun" if west else "every Mon")
     assert quests["test6"]["repeat"].endswith(f"until 2019-04-{22 - west}")
     assert quests["event 10 times"]["repeat"].endswith(f"until 2020-01-{22 - west}")

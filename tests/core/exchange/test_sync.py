@@ -63,6 +63,7 @@ def test_three_devices_end_in_one_state(device, clock, tmp_path, seed):
         clock.advance(hours=rng.choice([0, 0, 5]))
         if rng.random() < 0.3:
             sync(devices[one])
+            assert "problem" not in [finding.state for finding in check_vault(devices[one])]
             deliver(one, other, rng.choice([1, 1, rng.random()]))
         if seed % 2 and rng.random() < 0.03:
             copy_by_export(devices[one], devices[other])
@@ -125,6 +126,24 @@ def test_a_damaged_line_is_left_until_its_owner_mends_it(device, folder):
     assert titles(desktop) == ["Write"]
     sync(laptop), sync(desktop)
     assert titles(desktop) == ["Read", "Write"]
+
+
+def test_what_a_lost_file_held_is_written_again(device, folder):
+    laptop, desktop, new = device(), device(), device()
+    add(laptop, "Read")
+    lost = folder / f"grind-{sync(laptop, folder).device}.jsonl"
+    assert sync(desktop, folder).sent == 0
+    lost.unlink()
+    sync(desktop), sync(new, folder)
+    assert titles(new) == ["Read"]
+
+
+def test_a_sync_after_a_restore_brings_later_changes_back(grind, folder, listed):
+    grind("quest", "add", "Read"), grind("backup"), grind("quest", "add", "Write")
+    grind("sync", folder)
+    assert "next sync" in grind("restore", "1").out
+    grind("sync")
+    assert sorted(listed()) == ["Read", "Write"]
 
 
 def test_the_command_remembers_its_folder_and_misses_it(grind, folder):

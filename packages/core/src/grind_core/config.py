@@ -10,6 +10,7 @@ from grind_core.home import config_path
 
 T = TypeVar("T")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+BACKUP_DAYS = 14
 CALENDAR_KEYS = ("timezone", "day_start", "week_start")
 
 

@@ -208,5 +208,5 @@ _NEEDS: dict[str, tuple[str, ...]] = {
     facts.COMPLETED: ("occurrence", "xp"),
     facts.PROGRESSED: ("amount",),
     facts.LOGGED: ("title", "seconds", "xp"),
-    facts.TIME_SPENT: ("occurrence", "seconds"),
+    facts.TIME_SPENT: ("seconds",),
 }

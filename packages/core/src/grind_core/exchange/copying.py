@@ -40,11 +40,11 @@ def read_export(document: Any, haul: Haul, progress: Progress) -> list[Fact]:
     for part in ("memories", "conversations"):
         if document.get(part):
             haul.report(part, "no import brings these in; `grind restore` does, from a backup")
-    return sorted(found.values(), key=lambda fact: (fact.counter, fact.device, fact.id))
+    return sorted(found.values(), key=merging.in_order)
 
 
 def copy_in(turn: Turn, exported: list[Fact]) -> Tally:
-    held, undone_here = merging.versions(turn.db), merging.undone_batches(turn.db)
+    held, undone_here = merging.versions_since(turn.db, 0), merging.undone_batches(turn.db)
     undone_there = {fact.subject for fact in exported if fact.kind == facts.UNDONE}
     offset, tally = ledger.highest_counter(turn.db), Tally()
     copies: list[Fact] = []

@@ -1,5 +1,6 @@
 """The rolling daily backup. Every command asks whether one is due, so this imports little."""
 
+import os
 import sys
 from contextlib import suppress
 from datetime import datetime
@@ -8,7 +9,6 @@ from pathlib import Path
 from grind_core.errors import GrindError
 from grind_core.vault.connection import DamagedVault, Vault, damage_mark
 
-DEFAULT_DAYS = 14
 LARGEST_IN_PLACE = 1_000_000  # bytes. Up to here a copy is quicker than starting a process
 
 
@@ -47,25 +47,21 @@ def back_up(vault: Path, now: datetime) -> None:
 
 def days_kept() -> int:
     """Read without the other settings, whose library costs more than a small backup does."""
-    from grind_core.config import config_error, read_config
+    from grind_core.config import BACKUP_DAYS, config_error, read_config
 
-    days = str(read_config().get("backup_days", DEFAULT_DAYS))
+    days = str(read_config().get("backup_days", BACKUP_DAYS))
     if not days.isdecimal() or not int(days):
         raise config_error("backup_days", "give a whole number of days, 1 or more")
     return int(days)
 
 
 def _start_in_background(vault: Path, now: datetime) -> None:
-    import os
-
     # -P keeps the working folder, which may be anyone's, off the import path.
     command = [sys.executable, "-P", "-m", __name__, str(vault.absolute()), now.isoformat()]
     detached = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
-    os.posix_spawn(sys.executable, command, os.environ, file_actions=detached, setpgroup=0)
+    child = os.posix_spawn(sys.executable, command, os.environ, file_actions=detached, setpgroup=0)
+    os.setpriority(os.PRIO_PROCESS, child, 10)
 
 
 if __name__ == "__main__":
-    import os
-
-    os.nice(10)
     back_up(Path(sys.argv[1]), datetime.fromisoformat(sys.argv[2]))

@@ -15,7 +15,7 @@ from grind_core.exchange.storing import Progress, Storer, Tally
 from grind_core.game.days import Calendar
 from grind_core.game.quests import one_of
 from grind_core.game.schedules import describe
-from grind_core.vault import Vault, entries
+from grind_core.vault import Vault, entries, merging
 
 # Each format's module under readers/, which has `read(source, haul)`.
 READERS = {
@@ -72,6 +72,7 @@ def import_source(
         exported = read_export(source.json, haul, progress)
     else:
         import_module(f"grind_core.exchange.readers.{READERS[format]}").read(source, haul)
+    merging.make_room(db)
     with suppress(_OnlyLooking), begin(db, calendar, actor="import") as turn:
         if format == "grind":
             tally = copy_in(turn, exported)

@@ -111,7 +111,8 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
             previous = _set_aside(vault, clock())
             os.replace(draft, vault)
     with open_vault(vault, clock=clock) as db:
-        db.set_local("glance", {})
+        for about_the_old_ledger in ("glance", "sync_marks"):
+            db.set_local(about_the_old_ledger, {})
         notes = []
         if allowed != _allowances(db):
             notes.append(

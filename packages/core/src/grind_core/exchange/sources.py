@@ -76,6 +76,8 @@ class Source:
 
 
 def recognise(source: Source) -> str | None:
+    if source.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise GrindError(f"{source.name} is a workbook. Save the sheet as CSV, and import that.")
     if source.is_folder or source.is_zip or source.data.startswith(SQLITE):
         return "loop"
     text, suffix = source.text.lstrip(), source.path.suffix.lower()

@@ -35,23 +35,24 @@ class Synced(NamedTuple):
 def sync(db: Vault, folder: Path | None = None, calendar: Calendar | None = None) -> Synced:
     """Take what the other devices wrote, and write what they lack. The folder is remembered."""
     folder, seen = _chosen(db, folder), Look(db, calendar or load_calendar())
+    merging.make_room(db)
     with db.write():
         device = ledger.device_id(db)
-        own, shared = folder / f"grind-{device}.jsonl", _Folder(merging.versions(db))
-        files = sorted(path for path in folder.glob("grind-*.jsonl") if path != own)
-        is_sound = shared.read_own(own)
-        for path in files:
-            shared.read_other(path)
-        before = entries.player_counts(db)["xp"]
-        taken = merging.merge(db, shared.new, seen.today, seen.calendar.week_start)
-        lines = list(_lines_for(db, shared.lacks(merging.versions(db) if taken else shared.held)))
-        if lines or not is_sound:
-            with replacing(own) as file:
-                file.writelines(line + b"\n" for line in (*shared.own_lines, *lines))
+        shared = _Folder(folder, f"grind-{device}.jsonl")
+        marks = db.local("sync_marks", {})
+        row = marks["ledger"][0] if marks.get("ledger") else 0
+        # Everything up to the marks was exchanged last time, if both sides still start that way.
+        if merging.bookmark(db, row) != marks.get("ledger") or not shared.skip(marks.get("files")):
+            row = 0
+        before, incoming = entries.player_counts(db)["xp"], shared.read(db)
+        unsent = shared.lacks(merging.versions_since(db, row))
+        taken = merging.merge(db, incoming, seen.today, seen.calendar.week_start)
+        sent = shared.write(_lines_for(db, unsent))
         db.set_local("sync_folder", str(folder))
+        db.set_local("sync_marks", {"ledger": merging.bookmark(db), "files": shared.marks()})
         xp = entries.player_counts(db)["xp"] - before
     received = len({fact.batch for fact in taken})
-    return Synced(folder, device, len(files), received, len(lines), xp, shared.skipped)
+    return Synced(folder, device, len(shared.files) - 1, received, sent, xp, shared.skipped)
 
 
 def _chosen(db: Vault, folder: Path | None) -> Path:
@@ -68,65 +69,100 @@ def _chosen(db: Vault, folder: Path | None) -> Path:
 
 
 class _Folder:
-    """What the folder's files hold, beside what the vault does."""
+    """The files of every device, this one's included."""
 
-    def __init__(self, held: dict[str, Version]) -> None:
-        self.held = held
-        self.published: set[tuple[str, Version]] = set()
-        self.new: list[Fact] = []
-        self.own_lines: list[bytes] = []
+    def __init__(self, folder: Path, own: str) -> None:
+        self.own = folder / own
+        self.files = {own: b""}
         self.skipped: list[Skipped] = []
+        self._published: set[tuple[str, Version]] = set()
+        self._known: dict[str, int] = {}  # how many bytes of each file need no reading
+        self._faulty: dict[str, set[bytes]] = defaultdict(set)
+        for path in sorted(folder.glob("grind-*.jsonl")):
+            try:
+                self.files[path.name] = read_file(path)
+            except (OSError, GrindError) as error:
+                if path == self.own:
+                    raise
+                self.skipped.append(Skipped(path.name, f"cannot be read: {error}"))
 
-    def read_own(self, path: Path) -> bool:
-        """Keep its good lines, and say whether it had no others."""
-        lines = read_file(path).splitlines() if path.exists() else []
-        self.own_lines = [line for line in lines if not self._take(line)]
-        return path.exists() and len(lines) == len(self.own_lines)
+    def skip(self, marks: dict[str, list[int]] | None) -> bool:
+        """Pass over what was read last time, if each file still starts with it."""
+        if not marks or any(
+            zlib.crc32(memoryview(self.files.get(name, b""))[:size]) != checksum
+            for name, (size, checksum) in marks.items()
+        ):
+            return False
+        self._known = {name: size for name, (size, _) in marks.items()}
+        return True
 
-    def read_other(self, path: Path) -> None:
-        try:
-            lines = read_file(path).splitlines()
-        except (OSError, GrindError) as error:
-            self.skipped.append(Skipped(path.name, f"cannot be read: {error}"))
-            return
-        for number, line in enumerate(lines, 1):
-            if line.strip() and (problem := self._take(line)):
-                self.skipped.append(Skipped(f"{path.name}, line {number}", problem))
+    def marks(self) -> dict[str, list[int]]:
+        """None at all while a line is faulty, so that it is looked at again."""
+        files = {} if self.skipped else self.files
+        return {name: [len(data), zlib.crc32(data)] for name, data in files.items()}
+
+    def read(self, db: Vault) -> list[Fact]:
+        """The facts of each whole and valid batch, unless the vault has them."""
+        new = []
+        for name, data in self.files.items():
+            start = self._known.get(name, 0)
+            for number, line in enumerate(
+                data[start:].splitlines(), data.count(b"\n", 0, start) + 1
+            ):
+                try:
+                    new += self._batch(db, line) if line.strip() else []
+                except GrindError as error:
+                    self._faulty[name].add(line)
+                    if name != self.own.name:
+                        self.skipped.append(Skipped(f"{name}, line {number}", str(error)))
+        return new
 
     def lacks(self, held: dict[str, Version]) -> dict[str, set[str]]:
         missing = defaultdict(set)
         for id, version in held.items():
-            if (id, version) not in self.published:
+            if (id, version) not in self._published:
                 missing[version[2]].add(id)
         return missing
 
-    def _take(self, line: bytes) -> str | None:
-        """Take a whole batch, or say why none of it was."""
+    def write(self, lines: Iterator[bytes]) -> int:
+        """Add to this device's file, which also loses any line that was damaged."""
+        new, name = list(lines), self.own.name
+        if new or self._faulty[name] or not self.own.exists():
+            kept = (
+                line for line in self.files[name].splitlines() if line not in self._faulty[name]
+            )
+            self.files[name] = b"\n".join([*kept, *new, b""])
+            with replacing(self.own) as file:
+                file.write(self.files[name])
+        return len(new)
+
+    def _batch(self, db: Vault, line: bytes) -> list[Fact]:
         try:
-            version, given = _opened(line)
-            if version != VERSION:
-                return "written by a newer Grind: upgrade this one"
+            given = _opened(line)
             named = [(f["id"], version_of(f["id"], f["batch"], f["counter"])) for f in given]
-            new = [f for f, (id, v) in zip(given, named, strict=True) if self.held.get(id) != v]
-            self.new += [checked_fact(fact) for fact in new]
+            held = merging.versions(db, (id for id, _ in named))
+            new = [f for f, (id, v) in zip(given, named, strict=True) if held.get(id) != v]
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            return "incomplete or damaged; it will be read once it has been copied whole"
-        except GrindError as error:
-            return str(error)
-        self.published.update(named)
-        return None
+            raise GrindError(
+                "incomplete or damaged; it is read once it has been copied whole"
+            ) from None
+        facts = [checked_fact(fact) for fact in new]
+        self._published.update(named)
+        return facts
 
 
-def _opened(line: bytes) -> tuple[Any, Any]:
+def _opened(line: bytes) -> Any:
     whole = json.loads(line)
-    body = line.partition(b'"facts":')[2].rstrip()[:-1]
-    if whole["version"] == VERSION and whole["crc32"] != zlib.crc32(body):
+    if whole["version"] != VERSION:
+        raise GrindError("written by a newer Grind: upgrade this one")
+    if whole["crc32"] != zlib.crc32(line.partition(b'"facts":')[2].rstrip()[:-1]):
         raise ValueError
-    return whole["version"], whole.get("facts")
+    return whole["facts"]
 
 
 def _lines_for(db: Vault, missing: dict[str, set[str]]) -> Iterator[bytes]:
     for batch, ids in missing.items():
         facts = [as_json(fact) for fact in ledger.of_batch(db, batch) if fact.id in ids]
         body = json.dumps(facts, separators=(",", ":")).encode()
-        yield b'{"version":%d,"crc32":%d,"facts":%s}' % (VERSION, zlib.crc32(body), body)
+        if facts:  # none if the merge has just replaced them with their originals
+            yield b'{"version":%d,"crc32":%d,"facts":%s}' % (VERSION, zlib.crc32(body), body)

@@ -92,9 +92,6 @@ def _task(haul: Haul, where: str, item: Any, changes: list[Placed]) -> Task:
             haul.keep_in_note(task, name, line.to_ical().decode(), "Grind cannot follow this part")
     if "X-GRIND-TARGET" in item:
         task.target = parse_amount(str(item["X-GRIND-TARGET"]))
-    last = task.schedule.until if task.schedule and task.schedule.kind == "rule" else None
-    if is_event and last and last < haul.present.today:
-        task.abandoned = last  # or its last meeting would be overdue for ever
     is_done, closed = _outcome(haul, item)
     if is_done and not task.schedule:
         task.is_done, task.finished = True, closed

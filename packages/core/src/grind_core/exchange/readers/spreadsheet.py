@@ -43,6 +43,10 @@ def read(source: Source, haul: Haul) -> None:
     header = find_header(source.text, is_header)
     if not header:
         raise GrindError(f"{source.name} has no title column. Head one with Title, Task or Name.")
+    if header.names == ["taskname", "taskid", "tasktype", "date", "value"]:
+        raise GrindError(
+            "This is Habitica's history, without its tasks. Export the user data as JSON."
+        )
     columns, rows = _columns(header), []
     headings = next(c for n, c in rows_of(source.text, header.separator) if n == header.line)
     unknown = [at for at in range(len(headings)) if at not in columns.values()]
