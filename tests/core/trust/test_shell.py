@@ -147,6 +147,7 @@ async def test_the_prompt_shows_what_would_be_lost(db, repository):
         await companion.bash(command=command)
     removal, reset, clean, overwrite = ("\n".join(request.notes) for request in user.asked)
     assert f"In {repository}" in removal
+    assert "Later runs that do not ask have no network" in removal
     assert "Deletes 13 files:\n  a.txt\n  build/00.o" in removal
     assert "not committed:\n   M a.txt" in removal
     assert "Uncommitted changes at risk:\n   M a.txt" in reset

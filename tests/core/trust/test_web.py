@@ -64,6 +64,16 @@ async def test_a_page_comes_back_as_markdown_with_its_source(companion, pages):
     assert result.outside
 
 
+async def test_code_and_links_that_the_extractor_drops_are_kept(companion, pages):
+    prose = "<p>Reads the whole of a file into memory, and fails if the file is missing.</p>" * 9
+    code = "<div class='sidebar'><pre><span>data</span> = read(path)\n  go()</pre></div>"
+    menu = "<nav><a href='write.html#top'>write</a><a href='http://['>bad</a></nav>"
+    html = f"<html><body>{menu}<article>{prose}</article>{code}</body></html>"
+    output = (await companion.fetch_url(url=pages.serve("/fs/read", html, "text/html"))).output
+    assert "```\ndata = read(path)\n  go()\n```" in output
+    assert f"[write](http://{pages.host}/fs/write.html)" in output
+
+
 async def test_a_long_page_comes_in_parts_and_a_huge_one_is_cut(companion, pages):
     url = pages.serve("/big", gzip.compress(b"x" * 20_000_000, 1), Content_Encoding="gzip")
     first = await companion.fetch_url(url=url)

@@ -13,10 +13,11 @@ from urllib.parse import urljoin
 import httpx2
 
 from grind_core.errors import GrindError
-from grind_core.text import shorten
+from grind_core.text import one_line, shorten
 from grind_core.trust.addresses import Address, is_listed, is_public, parse_url
 
 SECONDS, MOST_BYTES, MOST_REDIRECTS = 30.0, 5_000_000, 8
+_MOST_RESTORED = 500
 _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; Grind)",
     "Accept": "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5",
@@ -121,13 +122,29 @@ def _page(address: Address, response: httpx2.Response, body: bytes) -> Page:
     kept = body[:MOST_BYTES]
     text = kept.decode(response.encoding or "utf-8", "replace")
     if "html" in _kind(response):
-        with warnings.catch_warnings(action="ignore"):  # about a proxy library it never uses here
-            import trafilatura
-
         # With no charset in the headers, the page's own declaration counts.
-        html = text if response.charset_encoding else kept
-        markdown = trafilatura.extract(
-            html, str(address), output_format="markdown", include_links=True, favor_recall=True
-        )
-        text = markdown or trafilatura.html2txt(html)
+        text = _markdown(text if response.charset_encoding else kept, str(address))
     return Page(str(address), text, len(body) > MOST_BYTES)
+
+
+def _markdown(html: str | bytes, url: str) -> str:
+    """The extractor is made for articles. It drops many code examples, and an index's links."""
+    with warnings.catch_warnings(action="ignore"):  # about a proxy library it never uses here
+        import trafilatura
+
+    text = trafilatura.extract(
+        html, url, output_format="markdown", include_links=True, favor_recall=True
+    ) or trafilatura.html2txt(html)
+    page = trafilatura.load_html(html)
+    if page is None:
+        return text
+    parts, squeezed = [text], "".join(text.split())
+    blocks = list(dict.fromkeys(pre.text_content().strip("\n") for pre in page.iter("pre")))
+    if lost := [b for b in blocks[:_MOST_RESTORED] if "".join(b.split()) not in squeezed]:
+        parts += ["## More code from the page", *(f"```\n{block}\n```" for block in lost)]
+    if "](" not in text:
+        page.make_links_absolute(url, resolve_base_href=False, handle_failures="discard")
+        links = {a.get("href", "").partition("#")[0]: a.text_content() for a in page.iter("a")}
+        onward = [to for to in links if to.startswith("http") and to != url][:_MOST_RESTORED]
+        parts.append("\n".join(f"- [{one_line(links[to])}]({to})" for to in onward))
+    return "\n\n".join(parts)

@@ -57,6 +57,11 @@ def admitted_path(context: ToolContext) -> Path:
     return Path(context.intent.subject)
 
 
+def _sight(context: ToolContext, path: Path) -> str:
+    """A sub-agent shares its parent's conversation, but not what it has seen of a file."""
+    return f"{context.subagent}{path}"
+
+
 def _reading(context: ToolContext, given: Json) -> Intent:
     need = file_need(context, "read_file", given["path"])
     return Intent(str(need.path), [need])
@@ -75,7 +80,9 @@ def read_file(
     with open_file(real) as file:
         if os.fstat(file.fileno()).st_size <= LARGEST_FILE:
             content = file.read(LARGEST_FILE)
-            trust.note_sighting(context.db, context.conversation, str(real), digest(content))
+            trust.note_sighting(
+                context.db, context.conversation, _sight(context, real), digest(content)
+            )
             file = io.BytesIO(content)
         if b"\0" in file.read(8192):
             raise GrindError(f"{real} is not UTF-8 text: it is binary, or UTF-16.")
@@ -164,7 +171,7 @@ def _planned(
 ) -> tuple[bytes | None, bytes]:
     before = content_of(path)
     if before is not None:
-        seen = trust.sighting(context.db, context.conversation, str(path))
+        seen = trust.sighting(context.db, context.conversation, _sight(context, path))
         if seen and seen != digest(before):
             raise GrindError(f"{path} has changed since you last read it. Read it again first.")
         if not path.stat().st_mode & 0o222:
@@ -187,7 +194,7 @@ def _apply(context: ToolContext, name: str, rewrite: Rewrite, given: Json) -> To
     if before == after:
         return ToolResult(f"{path} already holds that. Nothing changed.")
     change = change_file(context.db, path, before, after, name, context.conversation)
-    trust.note_sighting(context.db, context.conversation, str(path), digest(after))
+    trust.note_sighting(context.db, context.conversation, _sight(context, path), digest(after))
     text, added, removed = diff(path, before, after)
     kept = shorten(secrets.mask(text), LONGEST_KEPT_DIFF)
     return ToolResult(
