@@ -44,6 +44,12 @@ async def test_git_passes_over_hidden_files(db, with_env_files):
     assert (repository / ".git/info/exclude").read_text() == excluded
 
 
+async def test_a_switch_that_would_change_a_hidden_file_is_refused_whole(db, with_env_files):
+    result = await Companion(db, with_env_files, 4).bash(command="git switch -d HEAD~")
+    assert "hides .env files" in result.output
+    assert git(with_env_files, "log", "-1", "--format=%s") == "Track it\n"
+
+
 async def test_a_hidden_folder_is_not_committed_as_deleted(db, repository):
     (repository / "secrets").mkdir()
     (repository / "secrets/prod.yaml").write_text("sealed")
@@ -90,7 +96,7 @@ async def test_a_subfolder_cannot_leave_a_checkout_half_switched(db, repository)
     git(repository, "commit", "-qam", "Second")
     (repository / "sub").mkdir()
     result = await Companion(db, repository / "sub", 4).bash(command="git checkout old")
-    assert "grind trust folder" in result.output
+    assert "top of the repository with `grind trust folder`" in result.output
     assert git(repository, "log", "-1", "--format=%s") == "Second\n"
 
 

@@ -29,7 +29,7 @@ _NO_NETWORK = re.compile(
 _OBSTACLES = {
     "Read-only file system": (
         "The sandbox lets a command write only to the workspace and /tmp. The user can add a "
-        "folder, such as the top of this repository, with `grind trust folder`."
+        "folder with `grind trust folder`."
     ),
     "could not write config file": (
         "Git's settings are read-only in the sandbox. If that change matters, use outside_sandbox."
@@ -39,7 +39,7 @@ _OBSTACLES = {
         "needs outside_sandbox."
     ),
     r"\.env\S{0,40} (Permission denied|Device or|can only add|unsupported file)"
-    r"|(?i:permission denied).{0,200}\.env": (
+    r"|(?i:permission denied).{0,200}\.env|be overwritten by \w+:\s+\S{0,200}\.env": (
         "The sandbox hides .env files. The user can open one with an allow rule in settings, "
         "such as read_file(.env)."
     ),
@@ -148,7 +148,12 @@ def _notes(job: Job, ending: Ending, text: str) -> list[str]:
     # Whatever the status, since `| tail` hides a failure.
     if not job.network and _NO_NETWORK.search(text):
         notes.append("[It had no network. The user can allow that with `grind trust network on`.]")
-    if job.sandboxed:
+    if ending.status and ending.needs_whole_checkout:
+        notes.append(
+            "[From a subfolder, git can commit but not rewrite the checkout. The user can add the "
+            "top of the repository with `grind trust folder`.]"
+        )
+    elif job.sandboxed:
         notes += [f"[{why}]" for sign, why in _OBSTACLES.items() if re.search(sign, text)]
     if ending.still_marked:
         notes.append(

@@ -20,7 +20,7 @@ from grind_core.trust.sandbox.aftermath import mark, understudy
 from grind_core.trust.sandbox.bubblewrap import memory_file
 from grind_core.trust.sandbox.git_use import git_use
 from grind_core.trust.sandbox.hidden_from_git import Names, exclusions, hidden_names, tracked
-from grind_core.trust.sandbox.layout import Layout, lay_out
+from grind_core.trust.sandbox.layout import Layout, is_within, lay_out
 from grind_core.trust.sandbox.sweep import sweep
 from grind_core.trust.secrets import is_secret_variable, secret_names
 from grind_core.trust.workspace import system_program
@@ -53,6 +53,7 @@ class Ending(NamedTuple):
     status: int | None  # None if it was stopped
     disarmed: list[str]
     still_marked: list[str]  # hidden files that git was left passing over
+    needs_whole_checkout: bool
 
 
 def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
@@ -109,7 +110,8 @@ def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
     stuck = [
         f"{top}/{name}" for top, some in tracked(marked, skipped=True).items() for name in some
     ]
-    return Ending(process.returncode if ended else None, disarmed, stuck)
+    in_part = bool(layout and any(not is_within(top, layout.roots) for top in layout.checkouts))
+    return Ending(process.returncode if ended else None, disarmed, stuck, in_part and git.rewrites)
 
 
 def environment(job: Job, layout: Layout | None) -> dict[str, str]:
