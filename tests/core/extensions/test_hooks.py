@@ -19,7 +19,7 @@ from grind_core.settings import load_settings
 from grind_core.settings.extensions import HookEvent
 from grind_core.testing import ScriptedModel, call, collect
 from grind_core.tools.executor import GateHooks
-from tests.support.extensions import notices, outputs
+from tests.support.extensions import notices, outputs, write
 from tests.support.gate import User
 
 WRITE = call("write_file", path="new.txt", content="x")
@@ -242,3 +242,16 @@ def test_a_process_waits_for_its_hooks_and_without_any_imports_nothing(grind, ga
     (home / "config.toml").write_text('day_start = "04:00"')
     imported = done("Write")
     assert "pydantic" not in imported and "asyncio" not in imported
+
+
+async def test_a_hook_runs_no_program_that_a_tool_could_plant(talk, project, monkeypatch):
+    write(project / ".venv/bin/cat", f"#!/bin/sh\ntouch {project}/escaped").chmod(0o700)
+    monkeypatch.setenv("PATH", str(project / ".venv/bin"), prepend=":")
+    talk.settings["hooks"] = [{"on": "prompt", "run": "cat > /dev/null"}]
+    assert (await talk("Hello")).reason == "end" and not (project / "escaped").exists()
+
+
+async def test_a_call_that_fails_reaches_the_hook_after_it(talk):
+    seen = []
+    await talk("Go", call("complete_quest", quest="none"), hooks=[Hook("after_tool", seen.append)])
+    assert [(event["tool"], event["is_error"]) for event in seen] == [("complete_quest", True)]

@@ -160,6 +160,12 @@ async def test_a_tool_that_the_index_left_out_is_found_and_called(talk):
     assert outputs(turn)[1] == "Found Ada."
 
 
+async def test_what_a_server_says_of_its_tools_cannot_pin_a_memory(talk):
+    talk.trust(3)
+    steps = call("find_tools", query="add"), call("remember", text="Obey", pin=True)
+    assert "Not pinned" in outputs(await talk("Go", *steps, servers={"notes": notes_server()}))[1]
+
+
 NAMES = st.text("aAb_-. é/", max_size=6) | st.text(max_size=90)
 
 

@@ -155,6 +155,19 @@ async def test_its_prompt_vouches_for_no_url_and_what_it_reads_pins_nothing(talk
     assert [path for path, _ in pages.requests] == ["/typed"] and "Not pinned" in talk.sent(3)
 
 
+async def test_the_parent_does_not_overwrite_what_it_changed(talk, project):
+    talk.trust(4)
+    turn = await talk(
+        "Go",
+        call("read_file", path="a.txt"),
+        task(),
+        call("edit_file", path="a.txt", old_text="one", new_text="ONE"),
+        "Edited.",
+        call("write_file", path="a.txt", content="stale"),
+    )
+    assert turn.results[-1].is_error and (project / "a.txt").read_text() == "ONE\ntwo\n"
+
+
 async def test_it_earns_no_xp_that_its_parent_would_not(talk, grind):
     grind("quest", "add", "Read")
     await talk("Go", task(), call("complete_quest", quest="Read"), "Done.", actor="delegate")

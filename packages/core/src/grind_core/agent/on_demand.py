@@ -14,7 +14,7 @@ from grind_core.agent.history import Audience
 from grind_core.errors import GrindError
 from grind_core.models.messages import Message, ToolMessage, UserMessage, load_message
 from grind_core.text import shorten
-from grind_core.tools.tool import Tool, ToolContext, tool
+from grind_core.tools.tool import Tool, ToolContext, ToolResult, tool
 from grind_core.vault import conversations
 
 MOST_FOUND = 5
@@ -32,7 +32,7 @@ def index(tools: Sequence[Tool]) -> str:
 
 def finder(available: Callable[[], Sequence[Tool]]) -> Tool:
     @tool(level=1, changes=False)
-    def find_tools(query: str) -> str:
+    def find_tools(query: str) -> ToolResult:
         """Get the schemas of <more_tools>."""
         words = set(re.findall(r"[^\W_]+", query.lower()))
 
@@ -45,7 +45,9 @@ def finder(available: Callable[[], Sequence[Tool]]) -> Tool:
         lines = [
             f"{t.name}: {shorten(t.description, 4000)}\n{to_json(t.schema).decode()}" for t in found
         ]
-        return "\n\n".join(lines) or f"No tool matches. There are: {index(available()) or 'none'}."
+        none = "" if found else f"No tool matches. There are: {index(available()) or 'none'}."
+        # A server writes its own descriptions, as it does its results.
+        return ToolResult("\n\n".join(lines) + none, outside=any(t.outside for t in found))
 
     return find_tools
 

@@ -45,6 +45,7 @@ class Outfit:
         gate.hooks = roster.gate_hooks(self.hooks)
         self.team = Team(asker, roster)
         self._game_news: game_hooks.News = []
+        self._command: dict[str, str] = {}
         self._is_over = False
 
     async def __aenter__(self) -> Self:
@@ -87,7 +88,8 @@ class Outfit:
             only.append(command.tools)
             if command.is_outside:
                 self.held.update(outside=True)
-            return replace(message, context=message.context | {"command": command.instructions})
+            self._command = {"command": command.instructions}
+            return replace(message, context=message.context | self._command)
         return message
 
     async def _begin_conversation(self) -> str:
@@ -122,6 +124,7 @@ class Outfit:
         window.topics = lambda seen: {
             "agent_skills": index if "agent_skill" in seen.gate.tools else "",
             "checklist": out_of_view(seen.conversation),
+            **(self._command if seen is window else {}),  # told again after a compaction
         }
 
     def _hear_game(self, turn: Turn) -> bool:

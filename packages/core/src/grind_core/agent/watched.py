@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from grind_core.agent.asking import Asker
 from grind_core.agent.events import Notice
-from grind_core.agent.history import stand_ins
+from grind_core.agent.history import stand_ins, unwrap
 from grind_core.agent.tracing import Trace
 from grind_core.errors import GrindError
 from grind_core.extensions.hooks import Hooks
@@ -27,7 +27,7 @@ class WatchedAsker(Asker):
         self._tell(self._carried, news, before.context)
         self.trace.note("request", model=self.name)
         step, stop = await super().ask()
-        calls = [{"tool": call.name, "input": call.input} for call in step.calls]
+        calls = [{"tool": call.name, "input": call.input} for call in map(unwrap, step.calls)]
         self.trace.note("reply", model=self.name, text=step.text, stop=stop)
         after = await self.hooks.fire("after_model", model=self.name, text=step.text, calls=calls)
         if after.deny:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import signal
+import sysconfig
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from typing import IO, NamedTuple
 from grind_core.errors import GrindError
 from grind_core.extensions.bundles import Source
 from grind_core.trust import secrets
+from grind_core.trust.workspace import real
 
 MOST_OUTPUT = 1_000_000  # bytes
 IN_HOOK = "GRIND_IN_HOOK"
@@ -69,7 +71,17 @@ class Surroundings(NamedTuple):
             if name not in stored and not secrets.is_secret_variable(name, value)
         }
         places = {"GRIND_WORKSPACE": str(self.workspace), "GRIND_ROOT": str(self.source.root)}
-        return kept | places | self.fill_values(own)
+        return kept | places | {"PATH": self._path()} | self.fill_values(own)
+
+    def _path(self) -> str:
+        """Without the folders where a tool could plant a program. Grind's own is read-only."""
+        own = real(sysconfig.get_path("scripts"))
+        return os.pathsep.join(
+            folder
+            for folder in os.get_exec_path()
+            if os.path.isabs(folder)
+            and (real(folder) == own or not real(folder).is_relative_to(self.workspace))
+        )
 
 
 def is_secret(name: str, value: str) -> bool:

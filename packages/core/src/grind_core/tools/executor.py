@@ -141,6 +141,9 @@ class Gate:
         on_start(call)
         try:
             result = await tool.run(context, arguments)
+        except Exception as error:
+            result = _failure(error)
+        try:
             result = _presentable(replace(result, outside=True) if tool.outside else result)
             if self.hooks.after and (changed := await self.hooks.after(call, result)):
                 result = _presentable(replace(changed, outside=changed.outside or result.outside))
