@@ -4,7 +4,9 @@ import typer
 
 from grind_cli.output import AsJson
 from grind_cli.playing import QuestWords, act_past_timer
-from grind_core.actions.completing import complete_quest
+from grind_core.actions.completing import CheckNeeded, complete_quest
+from grind_core.actions.receipts import Receipt
+from grind_core.actions.turn import Turn
 
 PANEL = "Play"
 
@@ -20,9 +22,17 @@ def command(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Complete a quest and collect its XP."""
-    typed, days = " ".join(quest), ", ".join(on or ())
-    act_past_timer(
-        lambda turn, ended: complete_quest(turn, typed, on=days, amount=amount, ended=ended),
-        as_json,
-    )
+    """Complete a quest and collect its XP. One that has a check must pass it."""
+    typed, days, checked = " ".join(quest), ", ".join(on or ()), False
+
+    def complete(turn: Turn, ended: str | None) -> Receipt:
+        return complete_quest(turn, typed, on=days, amount=amount, ended=ended, checked=checked)
+
+    try:
+        act_past_timer(complete, as_json)
+    except CheckNeeded as needed:
+        from grind_cli.checking import require_passing
+
+        require_passing(needed.quest)
+        typed, checked = needed.quest.id, True
+        act_past_timer(complete, as_json)

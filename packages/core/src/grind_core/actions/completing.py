@@ -15,6 +15,18 @@ from grind_core.game.phrases.amounts import amount_toward
 from grind_core.game.quests import Quest
 from grind_core.game.rests import span_holding
 from grind_core.vault import quests
+from grind_core.vault.agenda import has_check
+
+
+class CheckNeeded(GrindError):
+    """Run the quest's check, and if it passes complete the quest again with `checked`."""
+
+    def __init__(self, quest: Quest) -> None:
+        self.quest = quest
+        super().__init__(
+            f'"{quest.title}" is completed by passing its check. '
+            f"`grind done {quest.short}` runs it."
+        )
 
 
 def complete_quest(
@@ -25,8 +37,9 @@ def complete_quest(
     amount: str | None = None,
     ended: str | None = None,
     verified: bool = False,
+    checked: bool = False,
 ) -> Receipt:
-    """Mark a quest done and pay its XP. Only Grind's own checks may pass `verified`."""
+    """Mark a quest done and pay its XP. Only code that saw it may pass `verified` or `checked`."""
     quest = find_quest(turn, typed)
     days, notes = turn.past_days(on), []
     timed = timed_day(turn, quest)
@@ -35,13 +48,20 @@ def complete_quest(
     if timed and (timed in days or not quest.eras):
         notes.append(end_timer(turn, ended, settle_target=False).summary)
     toward = amount_toward(quest.target, amount) if amount else None
-    awards, remarks = complete(turn, quest, days, toward, verified)
+    verified = verified or (checked and (not on or days == [turn.today]))
+    awards, remarks = complete(turn, quest, days, toward, verified, checked=checked)
     action, summary = ("completed", quest.title) if awards else ("progressed", remarks.pop())
     return receipt(turn, action, summary, quest, awards=awards, notes=notes + remarks)
 
 
 def complete(
-    turn: Turn, quest: Quest, days: list[date], amount: float | None = None, verified: bool = False
+    turn: Turn,
+    quest: Quest,
+    days: list[date],
+    amount: float | None = None,
+    verified: bool = False,
+    *,
+    checked: bool = False,
 ) -> tuple[list[Paid], list[str]]:
     """What was paid, and anything else worth saying."""
     if quest.finished:
@@ -59,10 +79,15 @@ def complete(
             "a week before it was made."
         )
     if quest.eras:
-        return _complete_habit(turn, quest, days, amount, verified)
-    if len(days) > 1:
+        awards, notes = _complete_habit(turn, quest, days, amount, verified)
+    elif len(days) > 1:
         raise GrindError(f'"{quest.title}" is done once, so name one day.')
-    return _complete_once(turn, quest, days[0], verified)
+    else:
+        awards, notes = _complete_once(turn, quest, days[0], verified)
+    # Last, so that no check is run for a completion that something else would refuse.
+    if awards and not checked and has_check(turn.db, quest.id):
+        raise CheckNeeded(quest)
+    return awards, notes
 
 
 def _complete_once(

@@ -12,6 +12,7 @@ from grind_core.game.habits import Claim, Habit
 from grind_core.game.quests import GOAL_TYPES, Quest
 from grind_core.game.xp import Award, price, proof_of, tier_of
 from grind_core.vault import entries, quests
+from grind_core.vault.agenda import has_check
 
 
 def pay_habit(
@@ -52,6 +53,8 @@ def finish_goals_above(turn: Turn, step: Quest, day: date) -> list[Paid]:
     for goal in ancestors(turn, step):
         steps = quests.steps_of(turn.db, goal.id)
         if goal.status != "open" or any(s.status == "open" for s in steps) or blockers(turn, goal):
+            break
+        if has_check(turn.db, goal.id):
             break
         finished.append(pay_once(turn, goal, max(s.finished or day for s in steps)))
     return finished

@@ -15,6 +15,7 @@ from grind_core.game.phrases.when import parse_when
 from grind_core.game.phrases.words import words_of
 from grind_core.game.quests import MINUTES, Quest
 from grind_core.vault import entries, quests
+from grind_core.vault.agenda import has_check
 
 LONGEST_UNASKED = timedelta(hours=6)
 
@@ -116,6 +117,8 @@ def _seconds_until(turn: Turn, timer: Timer, at: str) -> int:
 
 def _meet_target(turn: Turn, quest: Quest, day: date) -> list[Paid]:
     if not quest.target or quest.target.unit != MINUTES or quest.status != "open":
+        return []
+    if has_check(turn.db, quest.id):
         return []
     habit = turn.habit(quest, day)
     if habit.amount_on(day) < quest.target.amount or not habit.is_open_on(day):

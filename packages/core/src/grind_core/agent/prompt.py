@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from grind_core.actions.briefing import briefing
+from grind_core.actions.briefing import briefing, calendar_briefing
 from grind_core.actions.memory import in_force
 from grind_core.actions.turn import Look
 from grind_core.agent.history import clip
@@ -57,6 +57,7 @@ def context_now(gate: Gate) -> dict[str, str]:
     return {
         "time": time,
         "game": _within(game, LONGEST_GAME),
+        "calendar": calendar_briefing(gate.db, calendar),
         "pinned": "\n".join(f"- {memory.text}" for memory in pinned),
         "workspace_notes": workspace_notes(gate.workspace) if gate.level() >= SCRIBE else "",
     }

@@ -28,6 +28,7 @@ from grind_core.settings.agent import Thinking, parse_thinking
 from grind_core.tools.approval import Approve
 from grind_core.tools.builtin import COMPUTER_TOOLS
 from grind_core.tools.executor import Gate
+from grind_core.tools.forge import FORGE_TOOLS
 from grind_core.tools.memory import MEMORY_TOOLS
 from grind_core.tools.quests import QUEST_TOOLS
 from grind_core.tools.tool import Tool
@@ -36,8 +37,11 @@ from grind_core.trust.secrets import conceal_keyring, mask_within
 from grind_core.vault import Vault, conversations
 
 Given = str | Message | Mapping[str, str]
-BUILT_IN: tuple[Tool, ...] = (*QUEST_TOOLS, *MEMORY_TOOLS, *COMPUTER_TOOLS, use_tool, read_more)
-RARELY_USED = frozenset({"read_more", "rewards"})  # loaded on demand
+BUILT_IN: tuple[Tool, ...] = (
+    *(*QUEST_TOOLS, *MEMORY_TOOLS, *FORGE_TOOLS, *COMPUTER_TOOLS),
+    *(use_tool, read_more),
+)
+RARELY_USED = frozenset({"read_more", "rewards", "draft_rule", "attach_check"})  # loaded on demand
 
 
 def run_agent(

@@ -37,7 +37,7 @@ class Window:
     def news(self) -> dict[str, str]:
         """The context that should ride on the next message."""
         context = context_now(self.gate) | {"more_tools": on_demand.index(self.on_demand())}
-        if context["workspace_notes"]:
+        if context["workspace_notes"] or context["calendar"]:
             self.conversation.update(outside=True)
         return news(mask_within(context | self.topics(self)), self.conversation.told())
 

@@ -1,5 +1,6 @@
 """Today's view."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 
 from grind_core.actions.today import Item, Today
@@ -39,12 +40,13 @@ def item_details(item: Item, today: date) -> Line:
     )
 
 
-def today_lines(today: Today, width: int | None = None) -> list[Line]:
+def today_lines(today: Today, width: int | None = None, agenda: Sequence[Line] = ()) -> list[Line]:
     status, day = today.status, today.status.day
     level = level_line(status.progress, f"{status.gold:,} gold", width and width - 13)
     lines = [fitted([(day_name(day, day), "strong"), SEPARATOR, *level], width)]
     if status.timer:
         lines.append(fitted(timer_line(status.timer), width))
+    lines += agenda
     rows = table(
         [([(f"  {i.id:<4} ", "dim")], i.title, item_details(i, day)) for i in today.items], width
     )

@@ -17,7 +17,7 @@ from grind_core.actions import (
 )
 from grind_core.display.lines import Line
 from grind_core.errors import GrindError
-from grind_core.tools import insights
+from grind_core.tools import checks, insights
 from grind_core.tools.playing import acting, looking, receipted, told
 from grind_core.tools.tool import ToolContext, ToolResult, tool
 
@@ -63,15 +63,23 @@ def create_quest(
 
 
 @tool(level=1)
-def complete_quest(
+async def complete_quest(
     context: ToolContext,
     quest: Which,
     on: Annotated[str | None, 'past day(s): "yesterday", "mon..wed"'] = None,
     amount: Annotated[str | None, "part of its target"] = None,
 ) -> ToolResult:
     """Mark a quest done."""
+    try:
+        with acting(context) as turn:
+            return receipted(completing.complete_quest(turn, quest, on=on, amount=amount))
+    except completing.CheckNeeded as needed:
+        quest = needed.quest.id
+    if failure := await checks.failure_for(context, quest):
+        return failure
     with acting(context) as turn:
-        return receipted(completing.complete_quest(turn, quest, on=on, amount=amount))
+        done = completing.complete_quest(turn, quest, on=on, amount=amount, checked=True)
+        return receipted(done)
 
 
 @tool(level=1)

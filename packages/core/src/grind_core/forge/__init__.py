@@ -1,0 +1,1 @@
+"""What runs with nobody watching: reminders, rules, calendars and delegated goals."""

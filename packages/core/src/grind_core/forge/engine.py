@@ -1,0 +1,211 @@
+"""The forge's pass over rules and reminders, and the loop that repeats it for next to nothing."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from grind_core.actions.reminders import quiet_until, raise_reminder
+from grind_core.actions.turn import Look
+from grind_core.errors import GrindError
+from grind_core.extensions.game_hooks import watch_game
+from grind_core.forge import firing
+from grind_core.forge.delivery import channels
+from grind_core.forge.jobs import Crew, Job, pending_jobs
+from grind_core.forge.journal import note
+from grind_core.forge.locks import DAEMON, is_held
+from grind_core.forge.nudges import nudge
+from grind_core.game.days import Calendar
+from grind_core.home import config_path
+from grind_core.settings import Settings, load_settings
+from grind_core.vault import Vault, habits, ledger, reminders, rules
+from grind_core.vault.rules import Rule
+
+WAKE_SECONDS = 2
+PASS_EVERY = timedelta(minutes=1)
+WATCH_SHARE = 0.0003  # of a core, for all the rules that watch the computer
+LONGEST_BLINK = 300  # seconds between looks, however dear they are
+OUT_OF_SIGHT_FOR = timedelta(days=7)  # a drive may be unplugged for a while
+KEEP_REMINDERS, KEEP_FIRINGS = timedelta(days=30), timedelta(days=90)
+_WATCHING = ("commit", "file", "process")
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Forge:
+    """Keeps nothing but when to look again, so any number may run on one vault. One thread each."""
+
+    def __init__(self, db: Vault, settings: Settings | None = None) -> None:
+        watch_game()
+        self.db, self._given = db, settings
+        self.settings = settings or Settings.model_validate({})
+        self._config: object = "unread"
+        self._version, self._last, self._due = -1, _NEVER, _NEVER
+        self._nudged: tuple[object, datetime] = (None, _NEVER)
+        self._watching: list[Rule] = []
+        self._next_look: dict[int, float] = {}
+        self._tidied: object = None
+        self._complaints: dict[object, str] = {}
+
+    def tick(self) -> list[Job]:
+        """One whole pass. Returns the jobs that are left for workers."""
+        self._next_look.clear()
+        self._due = _NEVER
+        return self.wake() or []
+
+    def wake(self) -> list[Job] | None:
+        """Only what is called for by now. None if that was nothing."""
+        db, now = self.db, self.db.now()
+        changed = self._read_settings() or db.data_version() != self._version
+        if not changed and self._last <= now < self._due and not self._watch():
+            return None
+        self._version, self._last, self._due = db.data_version(), now, now + PASS_EVERY
+        time.tzset()  # a laptop travels
+        self._watching = [r for r in rules.rules.all(db, status="on") if r.trigger in _WATCHING]
+        self._watch()
+        self._follow_the_rest()
+        self._remind()
+        self._tidy()
+        return pending_jobs(self._look())
+
+    def run(self, stop: threading.Event, crew: Crew, stand_back: Callable[[], bool]) -> None:
+        while not stop.is_set():
+            try:
+                if crew.reap(self.db):
+                    self._due = _NEVER
+                if not stand_back():
+                    crew.start(self.db, self.wake() or [])
+            except Exception as error:  # a locked vault or a full disk passes; the forge must not
+                self._complain("loop", f"{type(error).__name__}: {error}")
+            stop.wait(WAKE_SECONDS)
+
+    def _look(self) -> Look:
+        return Look(self.db, Calendar(*self.settings.calendar_settings()))
+
+    def _read_settings(self) -> bool:
+        """A broken file leaves the last good settings in force. With none, nothing runs."""
+        try:
+            stamp = os.stat(config_path()).st_mtime_ns
+        except OSError:
+            stamp = None
+        if self._given or stamp == self._config:
+            return False
+        try:
+            self.settings = load_settings()
+        except GrindError as error:
+            if self._config == "unread":
+                raise
+            self._complain("settings", str(error))
+        self._config = stamp
+        return True
+
+    def _watch(self) -> bool:
+        """Look at the computer, the less often the more it costs. True if a rule moved on."""
+        changes = self.db.sql.total_changes
+        for rule in self._watching:
+            if time.monotonic() >= self._next_look.get(rule.id, 0):
+                began = time.thread_time()
+                self._follow(rule)
+                rest = (time.thread_time() - began) * len(self._watching) / WATCH_SHARE
+                # A look that found something also paid for acting on it.
+                found = self.db.sql.total_changes != changes
+                self._next_look[rule.id] = time.monotonic() + (
+                    0 if found else min(rest, LONGEST_BLINK)
+                )
+        if moved := self.db.sql.total_changes != changes:
+            self._watching = [
+                r for r in rules.rules.all(self.db, status="on") if r.trigger in _WATCHING
+            ]
+        return moved
+
+    def _follow_the_rest(self) -> None:
+        """Again while the game keeps changing, since one rule's deed may be another's event."""
+        counter = None
+        while counter != (counter := ledger.highest_counter(self.db)):
+            for rule in rules.rules.all(self.db, status="on"):
+                if rule.trigger not in _WATCHING:
+                    self._follow(rule)
+        coming = (rule.next_at for rule in rules.rules.all(self.db, status="on"))
+        self._due = min([self._due, *filter(None, coming)])
+
+    def _follow(self, rule: Rule) -> None:
+        db, lost = self.db, rule.mark.get("lost")
+        try:
+            firing.follow(self._look(), rule)
+        except (GrindError, OSError) as error:
+            self._complain(rule.id, f"Rule {rule.id}: {error}")
+            if not lost:
+                rules.rules.update(db, rule, mark=rule.mark | {"lost": db.now().isoformat()})
+            elif db.now() - datetime.fromisoformat(lost) > OUT_OF_SIGHT_FOR:
+                firing.pause(db, rule, f"for a week it could not look. {error}")
+        else:
+            if lost and (current := rules.rules.get(db, rule.id)):
+                mark = {name: value for name, value in current.mark.items() if name != "lost"}
+                rules.rules.update(db, current, mark=mark)
+
+    def _remind(self) -> None:
+        db, seen = self.db, self._look()
+        quiet = quiet_until(self.settings.quiet_span(), seen.now, seen.calendar)
+        state = (ledger.highest_counter(db), self._config, seen.today, seen.now.utcoffset())
+        # Nudges are not made in quiet hours, since the quest may be done before those end.
+        if not quiet and (state != self._nudged[0] or seen.now >= self._nudged[1]):
+            habits.catch_up(db, seen.today, seen.calendar.week_start)
+            self._nudged = state, nudge(seen, self.settings)
+        if any(one.urgent or not quiet for one in reminders.due_by(db, db.now())):
+            with db.write():
+                for reminder in reminders.due_by(db, db.now()):
+                    if reminder.urgent or not quiet:
+                        raise_reminder(db, seen.calendar, reminder, channels(self.settings))
+        coming = (self._due, quiet or self._nudged[1], reminders.next_due(db, seen.now))
+        self._due = min(filter(None, coming))
+
+    def _tidy(self) -> None:
+        now = self.db.now()
+        if self._tidied != now.date():
+            self._tidied = now.date()
+            reminders.forget_before(self.db, now - KEEP_REMINDERS)
+            rules.forget_before(self.db, now - KEEP_FIRINGS)
+
+    def _complain(self, about: object, text: str) -> None:
+        if self._complaints.get(about) != text:
+            self._complaints[about] = text
+            note(self.db, text)
+
+
+def tick_and_work(db: Vault, settings: Settings) -> list[Job]:
+    """A pass that does its jobs in this process, each once. For cron."""
+    forge, done = Forge(db, settings), list[Job]()
+    # What a job leaves to say is delivered after it, so that job may come round again.
+    while job := next(
+        (j for j in forge.tick() if j not in done or (j.kind == "deliver" and j != done[-1])), None
+    ):
+        from grind_core.forge.worker import do_job
+
+        do_job(db, settings, job)
+        done.append(job)
+    return done
+
+
+def work_in_background(db: Vault) -> Callable[[], None]:
+    """Do the daemon's work in a thread whenever no daemon runs. Returns what stops it.
+
+    Workers that it started finish by themselves.
+    """
+    stop = threading.Event()
+    arguments = (stop, Crew(), lambda: is_held(db, DAEMON))
+    thread = threading.Thread(target=Forge(db).run, args=arguments, name="forge", daemon=True)
+    thread.start()
+
+    def end() -> None:
+        stop.set()
+        thread.join()
+
+    return end
+
+
+def start_work(db: Vault, settings: Settings) -> bool:
+    """After a command made work: start it, unless a daemon will. Returns whether one runs."""
+    if not (has_daemon := is_held(db, DAEMON)):
+        jobs = pending_jobs(Look(db, Calendar(*settings.calendar_settings())))
+        Crew().start(db, [job for job in jobs if job.kind in ("rule", "delegation")])
+    return has_daemon

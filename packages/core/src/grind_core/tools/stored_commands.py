@@ -1,0 +1,101 @@
+"""Commands that are kept to be run later. Keeping one and running it both pass the gate."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grind_core.errors import GrindError
+from grind_core.tools.approval import Answer, ApprovalRequest, Approve
+from grind_core.tools.executor import Gate
+from grind_core.tools.shell import bash, command_intent
+from grind_core.tools.tool import Call, Intent, Json, Preview, Tool, ToolContext, ToolResult
+from grind_core.trust.levels import AGENT, SOVEREIGN
+from grind_core.trust.secrets import mask
+from grind_core.trust.workspace import workspace_at
+from grind_core.vault import Vault
+
+if TYPE_CHECKING:
+    from grind_core.settings import Settings
+
+LONGEST_RUN = 1800  # seconds
+
+
+def storing_intent(context: ToolContext, command: str, when: str) -> Intent:
+    """What `bash` would need, with a word to the user on when it will run."""
+    if mask(command) != command:
+        raise GrindError("That command holds a secret, which the vault must not. Use a variable.")
+    intent = command_intent(context, command)
+    note = f"It is not run now, but kept to run {when}, without asking again."
+
+    def preview() -> Preview:
+        shown = intent.preview()
+        return shown._replace(notes=(note, *shown.notes))
+
+    return Intent(intent.subject, intent.needs, preview)
+
+
+async def admit_typed(
+    db: Vault,
+    settings: "Settings",
+    command: str,
+    workspace: Path,
+    refused: str = "The command was not kept",
+) -> None:
+    """Refuse a command that the user typed, if the gate would. Typing it is the approval."""
+
+    async def keep(context: ToolContext, given: Json) -> ToolResult:
+        return ToolResult("")
+
+    async def typed(request: ApprovalRequest) -> bool:
+        return True
+
+    def intent(context: ToolContext, given: Json) -> Intent:
+        return storing_intent(context, command, "later")
+
+    keeper = Tool("bash", "", {}, keep, level=AGENT, intent=intent)
+    gate = Gate(db, settings, [keeper], workspace=workspace, approve=typed, actor="user")
+    result = await gate.run(Call("", "bash", {}, ""))
+    if result.is_error:
+        raise GrindError(result.output.replace("Not run: ", f"{refused}: ", 1))
+
+
+async def run_stored(
+    db: Vault,
+    settings: "Settings",
+    command: str,
+    workspace: str,
+    *,
+    approved: bool,
+    actor: str,
+    ceiling: int = SOVEREIGN,
+    approve: Approve | None = None,
+    on_start: Callable[[], object] = lambda: None,
+    on_output: Callable[[str], object] = len,
+) -> ToolResult:
+    """Its approval counts as a standing answer would: what must be asked each time, still is."""
+    if not Path(workspace).is_dir() and Path(workspace) != workspace_at(Path.home()):
+        return ToolResult(f"Not run: its folder {workspace} is gone.", is_error=True)
+
+    async def ask(request: ApprovalRequest) -> Answer | bool:
+        if approved and request.rules:
+            return True
+        if not approve:
+            raise GrindError(f"Not run: {request.reason}, which needs the user's approval.")
+        return await approve(request)
+
+    def started(call: Call) -> None:
+        on_start()
+
+    def printed(call: Call, text: str) -> None:
+        on_output(text)
+
+    gate = Gate(
+        db, settings, [bash], workspace=workspace, approve=ask, actor=actor, ceiling=ceiling
+    )
+    call = Call("stored", "bash", {"command": command, "timeout": LONGEST_RUN}, "")
+    return await gate.run(call, on_start=started, on_output=printed)
+
+
+def ending_of(result: ToolResult, lines: int = 15) -> str:
+    """The end of a command's output, where it says what went wrong."""
+    return "\n".join(result.output.splitlines()[-lines:])[-2000:]

@@ -1,0 +1,272 @@
+import os
+import shutil
+import subprocess
+import time
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grind_core.actions.timetables import next_after, parse_timetable
+from grind_core.forge.engine import Forge
+from grind_core.game.days import Calendar
+from grind_core.game.phrases.when import Present
+from grind_core.tools.forge import FORGE_TOOLS
+from grind_core.vault.rules import firings
+from grind_core.vault.trust import set_trust_level
+from tests.support.forge import calls
+from tests.support.gate import Companion, User, git, needs_sandbox
+from tests.support.strict_api import Reply
+
+
+@pytest.fixture
+def rule(grind):
+    return lambda *words: grind("forge", "add", *words, "--json").json
+
+
+@pytest.fixture
+def fired(grind):
+    return lambda *which: [one["status"] for one in grind("forge", "log", *which, "--json").json]
+
+
+@pytest.fixture
+def commit(project, clock, monkeypatch):
+    def make(subject, *more):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", clock().isoformat())
+        git(project, "commit", "--allow-empty", "-qm", subject, *more)
+
+    git(project, "reflog", "expire", "--expire=all", "--all")  # the first was on the real clock
+    return make
+
+
+def touch(path):
+    """Later than whatever came before, however coarse the file system's clock."""
+    path.write_text("x")
+    os.utime(path, (time.time() + 0.1,) * 2)
+
+
+@pytest.mark.parametrize("schedule", ["daily at 09:00", "0 9 * * *"])
+def test_new_york_run_by_hand_before_the_clocks_change(grind, rule, clock, configure, schedule):
+    configure('timezone = "America/New_York"')
+    clock.set("2027-03-13 15:00")
+    rule("--at", schedule, "--log", "Tea")
+    assert grind("forge", "run", "1", "--json").json[0]["status"] == "done"
+    grind("forge", "tick")
+    assert grind("forge", "list", "--json").json[0]["next"] == "2027-03-14T09:00:00-04:00"
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(["daily at 02:30", "30 2 * * *", "30 1 * * *", "daily at 01:30"]),
+    st.sampled_from(["America/New_York", "Europe/Berlin", "Australia/Lord_Howe"]),
+    st.sampled_from([(3, 12), (3, 26), (4, 2), (10, 1), (10, 29), (11, 5)]),
+)
+def test_a_daily_time_comes_once_a_day_through_clock_changes(phrase, zone, start):
+    calendar, moment = Calendar(ZoneInfo(zone)), datetime(2027, *start, tzinfo=UTC)
+    timetable = parse_timetable(phrase, Present(calendar, moment))
+    days = [calendar.day_of(moment := next_after(timetable, moment, calendar)) for _ in range(6)]
+    assert [(day - days[0]).days for day in days] == list(range(6))
+
+
+@pytest.mark.parametrize(
+    ("words", "why"),
+    [
+        (["--at", "0 9 30 2 *"], "can never fire"),
+        (["--at", "2024-01-01 9am"], "in the past"),
+        (["--at", "daily at 8am until today"], "never comes round"),
+        (["--at", "RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"], "never falls"),
+        (["--commit", "/"], "not a git repository"),
+        (["--file", "no/such/file"], "does not exist"),
+        (["--event", "rain"], "not a game event"),
+        (["--process", "/usr/bin/anki"], "name alone"),
+        (["--at", "hourly", "--matching", "x"], "only with a commit or event"),
+    ],
+)
+def test_a_rule_that_can_never_fire_is_refused(grind, words, why):
+    assert why in grind("forge", "add", *words, "--notify", "Hi").err
+    assert grind("forge", "list", "--json").json == []
+
+
+def test_a_schedule_fires_once_within_its_grace(grind, rule, fired, clock, told):
+    rule("--at", "every 30 minutes", "--notify", "Stand up")
+    rule("--at", "today 10am", "--add", "Tidy up today !easy")
+    clock.set("2027-01-04 11:10")
+    assert (told(), told()) == (["Stand up"], [])
+    assert (fired("1"), fired("2")) == (["missed", "done"], ["done"])
+    assert [quest["title"] for quest in grind("quest", "list", "--json").json] == ["Tidy up"]
+    assert grind("forge", "list", "--json").json[1]["status"] == "ended"
+
+
+def test_commits_by_the_user_complete_with_proof(grind, rule, fired, commit, project, clock, told):
+    grind("quest", "add", "Write code daily")
+    commit("Before the rule")
+    rule("--commit", ".", "--complete", "write code")
+    commit("Theirs", "--author", "Other <other@example.com>")
+    commit("Theirs, amended", "--amend")
+    git(project, "checkout", "-qb", "side")
+    assert told() == [] and fired() == []
+    commit("Mine"), commit("Mine again")
+    clock.advance(days=1)
+    assert (told(), told()) == (["Completed Write code, +39 XP"], [])
+    assert fired() == ["done", "skipped"]
+    assert grind("today", "--json").json["done"] == []  # it went to the day of the commit
+    assert "1.3 verified" in grind("history").out
+
+
+@needs_sandbox
+async def test_a_commit_by_the_companion_is_not_the_users(grind, db, rule, fired, project):
+    rule("--commit", ".", "--log", "Commit: {what}")
+    made = await Companion(db, project, 4).bash(command="git commit --allow-empty -m Bot")
+    assert not made.is_error
+    git(project, "commit", "--allow-empty", "-qm", "Fix #tag")
+    Forge(db).tick()
+    assert fired() == ["done"] and "Logged Commit: Fix #tag" in grind("history").out
+
+
+def test_a_changed_file(grind, rule, fired, project, clock, told):
+    grind("quest", "add", "Journal daily")
+    (project / "notes/2027").mkdir(parents=True)
+    rule("--file", "notes/**/*.md", "--complete", "journal")
+    touch(project / "notes/2027/photo.png"), touch(project / "notes/.draft.md")
+    assert told() == []
+    touch(project / "notes/2027/monday.md")
+    assert (told(), told()) == (["Completed Journal, +39 XP"], [])
+    shutil.rmtree(project / "notes")
+    clock.advance(hours=1), told()
+    assert "cannot see" in grind("daemon", "status").out
+
+
+def test_a_running_process(rule, fired, told, tmp_path):
+    rule("--process", "Flashcards", "--notify", "{what} is open")
+    rule("--process", "flashcards", "--lasting", "20m", "--log", "Study")
+    (tmp_path / "flashcards").symlink_to(shutil.which("cat"))
+    assert told() == []
+    for _ in range(2):
+        with subprocess.Popen([tmp_path / "flashcards"], stdin=subprocess.PIPE):
+            assert (told(), told()) == (["Flashcards is open"], [])
+    assert fired("2") == []
+
+
+def test_game_events(grind, rule, told):
+    rule("--event", "completed", "--matching", "RUN", "--notify", "Stretch after {what}")
+    rule("--event", "level up", "--notify", "You reached {what}")
+    grind("quest", "add", "Run daily !epic"), grind("quest", "add", "Swim !epic")
+    grind("done", "run")
+    assert told() == ["Stretch after Run"]
+    grind("undo"), grind("done", "run"), grind("done", "swim")
+    assert told() == ["You reached level 2"]
+
+
+def test_rules_cannot_set_each_other_off_without_end(grind, rule, fired, told):
+    rule("--event", "logged", "--add", "Follow up")
+    rule("--event", "added", "--log", "Planned")
+    grind("log", "Start")
+    told(), told()
+    assert (fired("1"), fired("2")) == (["done", "skipped"], ["done"])
+
+
+@needs_sandbox
+def test_a_command_that_changes_what_it_watches(grind, db, rule, fired, project, clock, told):
+    set_trust_level(db, 3)
+    rule("--file", ".", "--run", "sleep 0.12; echo x >> built")
+    touch(project / "a.txt")
+    for _ in range(3):
+        told(), clock.advance(minutes=2)
+    assert fired() == ["done", "skipped"] and (project / "built").read_text() == "x\n"
+
+
+def test_pause_resume_test_and_remove(grind, rule, fired, clock, told):
+    grind("quest", "add", "Tea daily")
+    rule("--at", "hourly", "--complete", "tea")
+    assert "already does that" in grind("forge", "add", "--at", "hourly", "--complete", "tea").err
+    trial = grind("forge", "test", "1", "--json").json
+    assert "Mon 4 Jan 10:00" in trial["trigger"] and "Completed Tea, +30 XP" in trial["action"]
+    grind("forge", "pause", "1"), clock.advance(minutes=90), told(), grind("forge", "resume", "1")
+    assert told() == [] and fired() == [] and grind("status", "--json").json["xp"] == 0
+    grind("forge", "remove", "1")
+    assert "no rule 1" in grind("forge", "log", "1").err
+
+
+def test_a_job_that_always_gets_401_pauses_and_says_so(grind, rule, fired, clock, told, model):
+    rule("--at", "hourly", "--ask", "Plan my hour")
+    model.otherwise = lambda request: Reply(status=401)
+    said = [text for _ in range(5) for text in clock.advance(hours=1) or told()]
+    assert fired() == ["failed"] * 3 and len(model.requests) == 3
+    assert len(said) == 1 and "Rule 1 is paused: it failed 3 times in a row" in said[0]
+
+
+def test_the_companion_answers_with_no_more_trust_than_the_rule(db, rule, clock, told, model):
+    rule("--at", "hourly", "--ask", "Plan my hour")
+    set_trust_level(db, 4)
+    again = {"trigger": "schedule", "watch": "hourly", "action": "notify", "task": "More"}
+    model.script.extend([calls("bash", command="ls"), calls("draft_rule", **again), Reply("Rest.")])
+    clock.advance(hours=1)
+    assert told() == ["Rest."]
+    sent = str(model.requests[-1].body)
+    assert "the level here is 1" in sent and "cannot set up rules" in sent
+
+
+def test_seven_idle_days_make_no_model_call(grind, db, rule, clock, model, configure):
+    configure('morning_brief = "7:00"\nevening_review = "21:00"')
+    grind("quest", "add", "Read daily"), rule("--at", "daily at 9:30", "--notify", "Hi")
+    forge, kinds = Forge(db), set()
+    for _ in range(7 * 48):
+        clock.advance(minutes=30)
+        kinds |= {job.kind for job in forge.wake() or ()}
+    assert kinds == {"deliver"} and len(firings.all(db)) == 7
+    assert grind("forge", "tick").status == 0 and model.requests == []
+
+
+async def test_a_drafted_command_needs_what_bash_needs(grind, db, project):
+    script = {"trigger": "schedule", "watch": "hourly", "action": "run", "task": "sh backup.sh"}
+    denied = {"permissions": {"deny": ["bash"]}}
+    for level, user, given_settings, why in (
+        (4, User(True), denied, "deny rule bash"),
+        (2, User(True), None, "needs trust level 3"),
+        (3, None, None, "nobody is here"),
+        (3, User(False), None, "said no"),
+    ):
+        companion = Companion(db, project, level, user, tools=FORGE_TOOLS, settings=given_settings)
+        assert why in (await companion.draft_rule(**script)).output
+    assert grind("forge", "list", "--json").json == []
+    companion = Companion(db, project, 3, user := User(True), tools=FORGE_TOOLS)
+    assert not (await companion.draft_rule(**script)).is_error
+    assert user.asked[0].body == "sh backup.sh" and "kept to run" in user.asked[0].notes[0]
+
+
+async def test_other_drafts_need_only_what_they_touch(db, project):
+    advisor = Companion(db, project, 1, tools=FORGE_TOOLS)
+    for trigger, watch in (("file", "a.txt"), ("commit", "."), ("process", "anki")):
+        result = await advisor.draft_rule(trigger=trigger, watch=watch, action="log", task="X")
+        assert "needs trust level 2" in result.output
+    hourly = {"trigger": "schedule", "watch": "hourly", "task": "X"}
+    assert "next Mon" in (await advisor.draft_rule(**hourly, action="notify")).output
+    assert "off until the user" in (await advisor.draft_rule(**hourly, action="ask")).output
+
+
+@needs_sandbox
+def test_a_stored_command_meets_the_gate_each_time(
+    grind, db, rule, fired, project, clock, told, configure
+):
+    command = ("--at", "hourly", "--run", "echo x >> ran")
+    assert "needs trust level 3" in grind("forge", "add", *command).err
+    set_trust_level(db, 3), rule(*command)
+    clock.advance(hours=1), told()
+    configure('[permissions]\nask = ["bash(echo *)"]')
+    clock.advance(hours=1)
+    assert told() == ["Rule 1 needs approval for bash: grind inbox"]
+    assert "echo x >> ran" in grind("inbox").out and "1 question" in grind("today").out
+    assert "each time" in grind("inbox", "yes", "1", "--always").err
+    grind("inbox", "yes", "1"), told()
+    set_trust_level(db, 2), clock.advance(hours=1), told()
+    assert fired() == ["done", "done", "failed"] and (project / "ran").read_text() == "x\nx\n"
+
+
+def test_a_command_cut_off_by_a_crash_is_not_run_again(grind, db, rule, project, clock, told):
+    set_trust_level(db, 3), rule("--at", "hourly", "--run", "touch ran")
+    clock.advance(hours=1), Forge(db).tick()
+    firings.update(db, firings.get(db, 1), status="running")
+    told()
+    assert "outcome is unknown" in grind("forge", "log").out and not (project / "ran").exists()
