@@ -6,6 +6,7 @@ import pytest
 
 from grind_core.exchange import daily
 from grind_core.vault import backups, migrations, open_vault, trust
+from grind_core.vault.rules import Rule, rules
 
 
 @pytest.fixture
@@ -53,6 +54,14 @@ def test_a_restore_raises_no_trust_and_revives_no_grant(grind, db, tmp_path):
     trust.revoke_standing_answer(db, trust.standing_answers(db)[0])
     assert "Trust is at level 2" in grind("restore", "1").out
     assert (trust.trust_level(db), trust.grants(db), trust.standing_answers(db)) == (2, [], [])
+
+
+def test_a_restored_rule_waits_for_the_user(grind, db):
+    rules.add(db, Rule(0, "event", "level_up", "run", "true", "/", "user", 3, {}, approved=True))
+    grind("backup")
+    assert "rules are paused" in grind("restore", "1").out
+    assert [(rule.status, rule.approved) for rule in rules.all(db)] == [("paused", False)]
+    assert "the vault was restored" in grind("doctor").out
 
 
 @pytest.mark.parametrize("content", [b"", b"not a database" * 100])
@@ -108,16 +117,17 @@ def test_empty_backups_never_push_out_the_last_full_one(
     assert len(listed()) == 50
 
 
-def test_hidden_damage_stops_writes_and_expires_nothing(grind, fifty, clock, vault_file):
+def test_hidden_damage_stops_writes_and_expires_nothing(grind, bring, fifty, clock, vault_file):
     grind("backup")
+    grind("log", "Swam")
     spoil_a_page(vault_file)
     before = vault_file.read_bytes()
     clock.advance(days=30)
     assert ["damaged" in grind("log", "Ran").err for _ in range(2)] == [True, True]
     assert (kept(vault_file), vault_file.read_bytes()) == ([(4, "manual")], before)
-    assert "Quest 49" in grind("export").out
+    rescued = grind("export").out
     grind("restore", "1")
-    assert grind("log", "Ran").status == 0
+    assert bring("rescued.json", rescued)["xp"] == 10
 
 
 def test_a_large_vault_is_backed_up_by_another_process(

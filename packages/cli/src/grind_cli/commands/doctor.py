@@ -59,12 +59,14 @@ def _show(finding: "Finding") -> None:
 
 def _vault(mend: bool) -> Iterator["Finding"]:
     from grind_core.exchange import checkup
+    from grind_core.forge.health import problems
     from grind_core.vault import open_vault
 
     with open_vault(clock=session.clock) as db:
         yield from checkup.check_vault(db, mend)
         yield from checkup.check_backups(db)
         yield from checkup.check_sync(db)
+        yield from (checkup.Finding("forge", "warning", problem) for problem in problems(db))
 
 
 def _settings() -> Iterator["Finding"]:

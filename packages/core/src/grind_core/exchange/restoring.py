@@ -10,7 +10,7 @@ from grind_core.errors import GrindError
 from grind_core.exchange.daily import days_kept
 from grind_core.home import private_dir
 from grind_core.text import counted
-from grind_core.vault import Clock, Vault, backups, open_vault, trust
+from grind_core.vault import Clock, Vault, backups, open_vault, rules, trust
 from grind_core.vault.backups import Contents
 from grind_core.vault.connection import DamagedVault, damage_in, damage_mark
 
@@ -101,7 +101,8 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
         backups.copy(plan.backup, draft)
         with open_vault(draft, clock=clock) as old:
             old.sql.execute("PRAGMA journal_mode = WAL")
-            allowed = _allowances(old)
+            allowed, has_rules = _allowances(old), bool(rules.rules.first(old, status="on"))
+            rules.disarm(old, "the vault was restored")
         backups.carry_over(NEVER_RESTORED, vault if plan.present else None, draft)
         if plan.present:
             previous: Path | None = backups.take(vault, "before-restore", clock()).path
@@ -119,6 +120,8 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
                 f"Trust is at level {trust.trust_level(db)}. The backup's level and grants were "
                 "not restored: `grind trust` sets them."
             )
+        if has_rules:
+            notes.append("The backup's rules are paused until you resume them: see `grind forge`.")
         if db.local("sync_folder"):
             notes.append("The next sync brings back any later changes that its folder holds.")
     return Restored(plan.backup, plan.holds, previous, notes)
