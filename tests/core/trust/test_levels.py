@@ -4,15 +4,38 @@ import sys
 
 import pytest
 
+from grind_core.agent.run import BUILT_IN
 from grind_core.vault.trust import set_trust_level
 from tests.support.gate import User, git, needs_sandbox
 from tests.support.strict_api import Call, Reply
 
 # What happens at levels 1 to 4.
+LEVEL_ONE = [
+    ("create_quest", {"title": "Read"}),
+    ("update_quest", {"quest": "Read", "difficulty": "hard"}),
+    ("start_timer", {"quest": "Read"}),
+    ("stop_timer", {"discard": True}),
+    ("complete_quest", {"quest": "Read"}),
+    ("undo", {}),
+    ("abandon_quest", {"quest": "Read"}),
+    ("log_activity", {"title": "Walk", "duration": "20m"}),
+    ("rewards", {}),
+    ("list_quests", {}),
+    ("get_status", {}),
+    ("analyze_patterns", {}),
+    ("suggest_quest", {}),
+    ("remember", {"text": "Likes tea"}),
+    ("recall", {"query": "tea"}),
+    ("remind", {"text": "Stretch", "at": "in 2 hours"}),
+    ("draft_rule", {"trigger": "schedule", "watch": "0 7 * * *", "action": "notify", "task": "Up"}),
+    ("find_tools", {"query": "rewards"}),
+    ("use_tool", {"name": "rewards", "input": {}}),
+    ("read_more", {"id": 1}),
+    ("create_quest", {"title": "Mend"}),
+]
 TABLE = [
-    ("create_quest", {"title": "Read"}, "runs runs runs runs"),
-    ("get_status", {}, "runs runs runs runs"),
-    ("remember", {"text": "Likes tea"}, "runs runs runs runs"),
+    *((name, given, "runs runs runs runs") for name, given in LEVEL_ONE),
+    ("attach_check", {"quest": "Mend", "command": "true"}, "locked locked asks runs"),
     ("read_file", {"path": "a.txt"}, "locked runs runs runs"),
     ("read_file", {"path": "../notes/n.txt"}, "locked asks asks runs"),
     ("read_file", {"path": ".env"}, "locked refused refused refused"),
@@ -43,7 +66,10 @@ async def test_each_tool_at_each_level(chat, db, project, pages, engine, level, 
     chat.settings |= engine("https://example.com/")
     set_trust_level(db, level)
     user = None if someone == "is absent" else User(someone == "approves")
-    calls = [Call(name, {k: urls.get(v, v) for k, v in given.items()}) for name, given, _ in TABLE]
+    calls = [
+        Call(name, given | {"url": urls[given["url"]]} if "url" in given else given)
+        for name, given, _ in TABLE
+    ]
 
     turn = await chat.say(urls["/typed"], Reply(calls=calls), approve=user, workspace=project)
 
@@ -68,6 +94,10 @@ async def test_each_tool_at_each_level(chat, db, project, pages, engine, level, 
     assert offered.isdisjoint(name for name, _, row in TABLE if row.split()[level - 1] == "locked")
     assert ("needs trust level 3" in chat.sent) == (level < 3)
     assert not chat.api.refusals
+
+
+def test_the_table_has_every_built_in_tool():
+    assert {tool.name for tool in BUILT_IN} <= {name for name, *_ in TABLE}
 
 
 async def test_the_model_is_told_which_level_unlocks_what(chat):
