@@ -24,7 +24,6 @@ sys.path.insert(0, str(ROOT))
 from grind_core.actions import activities, adding, completing, rewards, timer  # noqa: E402
 from grind_core.actions.turn import begin  # noqa: E402
 from grind_core.errors import GrindError  # noqa: E402
-from grind_core.settings import load_settings  # noqa: E402
 from grind_core.vault import open_vault  # noqa: E402
 from grind_core.vault.trust import set_trust_level  # noqa: E402
 from grind_tui.app import GrindApp  # noqa: E402
@@ -160,8 +159,7 @@ async def shoot(home, size, theme, path_of):
     vault = shutil.copy(home / "year.db", tempfile.mkdtemp(dir=home / "grind"))
     with StrictApi(SCRIPT) as api, open_vault(vault, clock=FakeClock(NOW)) as db:
         os.environ.update(ANTHROPIC_BASE_URL=api.url, ANTHROPIC_API_KEY="scripted")
-        settings = load_settings(model="anthropic:claude-sonnet-5-6", theme=theme)
-        app = GrindApp(Session(db, settings, workspace))
+        app = GrindApp(Session(db, workspace, model="anthropic", theme=theme))
         async with app.run_test(size=size) as pilot:
             user = await Driver(app, pilot).ready()
             async for scene in scenes(user):

@@ -14,6 +14,7 @@ from textual.theme import Theme
 from grind_core.actions.player import Status, status
 from grind_core.errors import GrindError
 from grind_tui import themes
+from grind_tui.alongside import Alongside
 from grind_tui.clipboard import copy_with_system_tool
 from grind_tui.ink import Ink
 from grind_tui.screens.chat import ChatPage
@@ -32,6 +33,7 @@ def _page(name: str) -> Callable[[], Screen[Any]]:
 
 class GrindApp(App[None]):
     TITLE = "Grind"
+    DEFAULT_MODE = "chat"
     CSS_PATH = "grind.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -43,7 +45,12 @@ class GrindApp(App[None]):
     ]
 
     def __init__(
-        self, session: Session, conversation: str | None = None, *, choose: bool = False
+        self,
+        session: Session,
+        conversation: str | None = None,
+        *,
+        choose: bool = False,
+        does_daemon_work: bool = False,
     ) -> None:
         """Open on a conversation, on a new one, or with `choose` on the list of them."""
         super().__init__()
@@ -54,26 +61,26 @@ class GrindApp(App[None]):
             self.add_mode(name, (lambda: self.chat) if name == "chat" else _page(name))
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        wanted = session.settings.theme
+        wanted = str(session.unchecked.get("theme"))
         self.theme = wanted if wanted in self.available_themes else themes.DARK.name
         self.ink = Ink(self.get_css_variables())
         self.status = self._read_status()
         self._stamp = session.stamp()
         self._inked_for = self.theme
+        self._alongside = Alongside(self, does_daemon_work)
 
     @property
     def page(self) -> Page:
         """The page in view, under any dialogs."""
         return next((s for s in self.screen_stack if isinstance(s, Page)), self.chat)
 
-    async def on_mount(self) -> None:
+    def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._repaint)
-        await self.switch_mode("chat")
         self.set_interval(WATCH_SECONDS, self.catch_up)
-        if self.session.settings.theme != self.theme:
-            self.page.complain(
-                f'There is no theme "{self.session.settings.theme}". /theme lists them.'
-            )
+        self.run_worker(self._alongside.start())
+
+    async def on_unmount(self) -> None:
+        await self._alongside.stop()
 
     def catch_up(self) -> None:
         """Show whatever has changed, here or in another process."""
@@ -82,10 +89,12 @@ class GrindApp(App[None]):
         if self._stamp != (stamp := self.session.stamp()):
             before, self.status, self._stamp = self.status, self._read_status(), stamp
             self.page.redraw()
+            self._alongside.announce()
             if self.status.level > before.level:
                 self.page.celebrate(self.status.progress)
-        elif self.status.timer:
-            self.status = self._read_status()
+        elif timer := self.status.timer:
+            seconds = max(int(self.session.db.now().timestamp() - timer.started.timestamp()), 0)
+            self.status = self.status._replace(timer=timer._replace(seconds=seconds))
             self.page.tick()
 
     async def action_open(self, name: str) -> None:

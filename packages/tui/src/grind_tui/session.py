@@ -3,22 +3,34 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from grind_core.actions.receipts import Receipt
-from grind_core.actions.turn import Look, Turn, begin, look
-from grind_core.game.days import Calendar
-from grind_core.settings import Settings
+from grind_core.actions.turn import Look, Turn, begin, load_calendar, look
+from grind_core.config import read_config
 from grind_core.vault import Vault
 from grind_core.vault.connection import explain
+
+if TYPE_CHECKING:
+    from grind_core.settings import Settings
 
 Action = Callable[[Turn], Receipt]
 
 
 class Session:
-    def __init__(self, db: Vault, settings: Settings, workspace: Path) -> None:
-        self.db, self.settings, self.workspace = db, settings, workspace
-        self.calendar = Calendar(*settings.calendar_settings())
+    def __init__(self, db: Vault, workspace: Path, **overrides: Any) -> None:
+        self.db, self.workspace, self.calendar = db, workspace, load_calendar()
+        self._overrides = overrides
+        # The first frame goes by these, since checking them would delay it by a quarter.
+        self.unchecked = read_config() | overrides
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from grind_core.settings import load_settings
+
+        return load_settings(**self._overrides)
 
     def look(self) -> AbstractContextManager[Look]:
         return look(self.db, self.calendar)
@@ -29,6 +41,11 @@ class Session:
                 return action(turn)
         except sqlite3.DatabaseError as error:
             raise explain(error, self.db.path) from None
+
+    def reason(self, error: Exception) -> str:
+        return str(
+            explain(error, self.db.path) if isinstance(error, sqlite3.DatabaseError) else error
+        )
 
     def stamp(self) -> tuple[int, int, int]:
         """Differs after anyone's write, and each minute, since time alone makes things due."""

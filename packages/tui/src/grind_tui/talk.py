@@ -1,5 +1,7 @@
 """Taking turns with the companion: one at a time, with the rest in a queue."""
 
+import asyncio
+import sqlite3
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
@@ -8,15 +10,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from textual.worker import Worker
 
 from grind_core.errors import GrindError
-from grind_core.settings.agent import Thinking
 from grind_tui.widgets.prompt.editor import Draft
 from grind_tui.widgets.transcript.blocks import Said
 
 if TYPE_CHECKING:
     from grind_core.agent.events import Event
+    from grind_core.settings.agent import Thinking
     from grind_tui.screens.chat import ChatPage
 
 Events = AsyncGenerator["Event", None]
+HEAD_START_SECONDS = 0.03
 _DOING = {"reasoning": "Thinking", "text-delta": "Writing", "tool-result": "Working"}
 
 
@@ -36,7 +39,7 @@ class Talk:
     def is_busy(self) -> bool:
         return self._worker is not None and not self._worker.is_finished
 
-    def say(self, draft: Draft, thinking: Thinking | None = None) -> None:
+    def say(self, draft: Draft, thinking: "Thinking | None" = None) -> None:
         self.run(Job(draft, lambda: self._turn(draft, thinking)))
 
     def run(self, job: Job) -> None:
@@ -59,7 +62,13 @@ class Talk:
 
     def _start(self) -> None:
         self._is_stopping = False
+        self.chat.run_worker(self._hold_drawing())
         self._worker = self.chat.run_worker(self._work(), group="talk")
+
+    async def _hold_drawing(self) -> None:
+        """The request and the screen share one thread, and the request goes first."""
+        with self.chat.app.batch_update():
+            await asyncio.sleep(HEAD_START_SECONDS)
 
     async def _work(self) -> None:
         chat = self.chat
@@ -86,8 +95,8 @@ class Talk:
         chat, ended_well = self.chat, False
         try:
             events = job.start()
-        except GrindError as refusal:
-            chat.complain(str(refusal))
+        except (GrindError, sqlite3.DatabaseError) as refusal:
+            chat.complain(chat.session.reason(refusal))
             self._queue.appendleft(job)
             return False
         scribe = Scribe(chat.transcript.blocks)
@@ -106,7 +115,7 @@ class Talk:
                     ended_well = event.reason == "end"
         return ended_well
 
-    def _turn(self, draft: Draft, thinking: Thinking | None) -> Events:
+    def _turn(self, draft: Draft, thinking: "Thinking | None") -> Events:
         from grind_core.agent import archive, run_agent
         from grind_core.agent.attachments import with_mentions
         from grind_core.models.messages import UserMessage

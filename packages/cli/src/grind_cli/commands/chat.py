@@ -27,20 +27,24 @@ def command(
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise GrindError('grind chat needs a terminal. From a script or a pipe, use: grind ask "…"')
 
-    from grind_core.agent.choice import model_name
-    from grind_core.settings import load_settings
+    from grind_core.extensions.game_hooks import watch_game
     from grind_core.trust.workspace import workspace_at
     from grind_core.vault import conversations
     from grind_tui.app import GrindApp
     from grind_tui.session import Session
 
-    settings = load_settings(model=model and model_name(model))
+    if model:
+        from grind_core.agent.choice import model_name
+
+        model = model_name(model)
+    watch_game()
     with session.vault() as db:
         opened = [conversations.find(db, id)] if id else conversations.recent(db, 1, "companion")
         app = GrindApp(
-            Session(db, settings, workspace_at()),
+            Session(db, workspace_at(), model=model),
             opened[0].id if opened and not new else None,
             choose=resume and not id,
+            does_daemon_work=True,
         )
         app.run()
     raise typer.Exit(app.return_code or 0)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.content import Content
 from textual.widgets import Label
 
 from grind_core.actions.receipts import Receipt
@@ -17,12 +16,11 @@ from grind_core.actions.today import today
 from grind_core.errors import GrindError
 from grind_core.text import counted, printable
 from grind_core.vault import batches, conversations
-from grind_core.vault.connection import explain
 from grind_tui.ink import Spans
 from grind_tui.screens.page import Page
 from grind_tui.slash import find_command
 from grind_tui.talk import Talk
-from grind_tui.warming import warm_behind
+from grind_tui.warming import behind, load_for_reading, load_for_talking
 from grind_tui.widgets.chat.activity import FLASH_SECONDS, Activity
 from grind_tui.widgets.chat.side_panel import SidePanel
 from grind_tui.widgets.chat.status_line import StatusLine
@@ -78,10 +76,9 @@ class ChatPage(Page):
             yield self.side_panel
 
     def on_mount(self) -> None:
-        name = printable(self.session.settings.companion_name)
-        self.editor.placeholder = Content(f"Message {name}   / commands   @ files")
-        self.set_class(not self.session.settings.side_panel, "-flipped")
-        self.call_after_refresh(self._start)
+        self.editor.placeholder = "Say something   / commands   @ files"
+        self.set_class(self.session.unchecked.get("side_panel") is False, "-flipped")
+        self.call_after_refresh(self._start_behind)
 
     async def loaded(self) -> None:
         await self._has_started.wait()
@@ -89,6 +86,10 @@ class ChatPage(Page):
 
     def open(self, conversation: str | None) -> None:
         """Show the end of a conversation, or with None an empty one."""
+        if self.conversation not in (None, conversation):
+            from grind_core.extensions.closing import end_conversation
+
+            self.app.run_worker(end_conversation(self.conversation))
         self.conversation = conversation
         blocks, before = self._page(None) if conversation else ([], None)
         self.transcript.reset(self._page, blocks or [self._welcome], before)
@@ -109,22 +110,21 @@ class ChatPage(Page):
         try:
             self.status_line.model = chosen_model(self.session.settings)
         except GrindError as error:
+            self.status_line.model = "no model"
             self.complain(str(error))
-        self._is_warm = warm_behind(self.session.settings)
+        self._is_warm = behind(load_for_talking, self.session)
         self._welcome.changed()
         self.show()
 
     def show(self) -> None:
+        if not self.transcript.blocks:  # the first frame does not wait for any of this
+            return
         with self.session.look() as seen:
             self.side_panel.plan = today(seen)
         self.side_panel.refresh()
         self._show_gauge()
         self._mark_receipts()
         self.transcript.lay_out()
-
-    def tick(self) -> None:
-        super().tick()
-        self.side_panel.refresh()
 
     def report(self, receipt: Receipt) -> None:
         from grind_tui.widgets.transcript.calls import ReceiptCard
@@ -157,11 +157,9 @@ class ChatPage(Page):
         found = _COMMAND.fullmatch(line)
         assert found
         try:
-            find_command(found[1]).invoke(self, (found[2] or "").strip())
-        except (GrindError, OSError) as refusal:
-            self.complain(str(refusal))
-        except sqlite3.DatabaseError as error:
-            self.complain(str(explain(error, self.session.db.path)))
+            find_command(self.session, found[1]).invoke(self, (found[2] or "").strip())
+        except (GrindError, OSError, sqlite3.DatabaseError) as refusal:
+            self.complain(self.session.reason(refusal))
 
     def copy(self, block: Block | None, code: int | None = None) -> None:
         """A block's text, or its code block of that index."""
@@ -232,10 +230,23 @@ class ChatPage(Page):
     def action_undo(self) -> None:
         self._undo(next((card for card in self._receipts() if card.can_undo), None))
 
-    def _start(self) -> None:
+    def _start_behind(self) -> None:
+        self.run_worker(self._start())
+
+    async def _start(self) -> None:
         """After the first frame, so that the input is already taking keys."""
+        await behind(load_for_reading, self.session).wait()
+        try:
+            theme = self.session.settings.theme
+        except GrindError as error:
+            self.app.exit(return_code=1, message=self.app.ink.text([(str(error), "")]))
+            return
+        early = list(self.transcript.blocks)  # from a command that was typed at once
         self.open(self.conversation)
+        self.transcript.blocks += early
         self.use_model()
+        if theme not in self.app.available_themes:
+            self.complain(f'There is no theme "{theme}". /theme lists them.')
         self._has_started.set()
         if self._choose:
             self.run_command("/sessions")
@@ -272,7 +283,7 @@ class ChatPage(Page):
 
     def _mark_receipts(self) -> None:
         is_next = True
-        for card in self._receipts() if self.transcript.blocks else ():
+        for card in self._receipts():
             found = batches.starting_with(self.session.db, card.receipt.batch)
             is_undone = any(batch.undone for batch in found)
             card.set_state(is_undone, is_next)
@@ -280,13 +291,13 @@ class ChatPage(Page):
 
     def _show_gauge(self) -> None:
         self.status_line.gauge = None
-        if self.conversation and self.transcript.blocks:
+        if self.conversation:
             from grind_core.agent.archive import gauge
 
             try:
                 self.status_line.gauge = gauge(self.session.db, self.conversation)
             except GrindError:
-                self.conversation = None
+                self.open(None)
                 self.tell("This conversation was deleted. Your next message starts a new one.")
         self.status_line.refresh()
 

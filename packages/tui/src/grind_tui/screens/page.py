@@ -1,6 +1,7 @@
 """What every page has: the bar above, the keys below, and a way to act on the game."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -14,6 +15,7 @@ from grind_core.actions.timing import ForgottenTimer
 from grind_core.actions.turn import Turn
 from grind_core.display.receipts import receipt_lines
 from grind_core.errors import GrindError
+from grind_core.game.quests import Quest
 from grind_core.game.xp import Level
 from grind_tui.session import Action, Session
 from grind_tui.widgets.frame.top_bar import TopBar
@@ -104,6 +106,7 @@ class Page(Screen[None]):
 
     def play_past_timer(self, action: Callable[[Turn, str | None], Receipt]) -> None:
         """Like `play`. If a timer was left running, ask when the work ended and pass that on."""
+        from grind_core.actions.completing import CheckNeeded
         from grind_tui.screens.dialogs.form import Field
 
         try:
@@ -111,8 +114,26 @@ class Page(Screen[None]):
         except ForgottenTimer as forgotten:
             ended = Field("", hint="18:30, 45m, now or discard")
             self.ask("When did the work end?", [ended], action, forgotten.situation)
+        except CheckNeeded as needed:
+            self.app.notify("Running its check…")
+            self.run_worker(self._complete_by_check(needed.quest))
         except GrindError as refusal:
             self.complain(str(refusal))
+
+    async def _complete_by_check(self, quest: Quest) -> None:
+        from grind_core.actions.completing import complete_quest
+        from grind_core.tools.checks import pass_check
+        from grind_tui.screens.dialogs.approval import ask_approval
+
+        session, approve = self.session, partial(ask_approval, self.app.chat)
+        try:
+            await pass_check(session.db, session.settings, quest, approve=approve)
+        except GrindError as failure:
+            self.app.page.complain(str(failure))
+        else:
+            self.app.page.play_past_timer(
+                lambda turn, ended: complete_quest(turn, quest.id, ended=ended, checked=True)
+            )
 
     def ask(
         self, title: str, fields: list["Field"], action: Callable[..., Receipt], note: str = ""
@@ -150,10 +171,15 @@ class GamePage(Page):
         await self.app.action_open("chat")
 
     def action_keys(self) -> None:
-        if self.query("HelpPanel"):
-            self.app.action_hide_help_panel()
-        else:
-            self.app.action_show_help_panel()
+        from grind_tui.screens.dialogs.dialog import Reading
+
+        own = {key.action: key for _, key in self._bindings if key.description and not key.system}
+        lines = [
+            [(f"{self.app.get_key_display(key):>10}  ", "key"), (key.description.capitalize(), "")]
+            for action, key in own.items()
+            if not action.startswith(("screen.", "app.focus"))
+        ]
+        self.app.push_screen(Reading(f"Keys for {self.NAME.title()}", lines))
 
     def _tell(self, lines: Drawing, refused: bool) -> None:
         outcome = self.query_one("#outcome", Lines)

@@ -5,7 +5,9 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from grind_core.actions.agenda import events_on
 from grind_core.actions.today import Item, Today, today
+from grind_core.display.agenda import event_lines
 from grind_core.display.lines import Line, dotted, table
 from grind_core.display.today import HEADINGS, item_details
 from grind_tui.screens.page import COMMON_KEYS
@@ -28,8 +30,9 @@ class TodayPage(QuestPage):
     def show(self) -> None:
         with self.session.look() as seen:
             plan = today(seen, SHOWN)
+            events = event_lines(events_on(seen, seen.today), seen)
         self.query_one("#summary", Lines).show([_summary(plan)])
-        self.rows.show(lambda width: _rows(plan, width))
+        self.rows.show(lambda width: _calendar(events) + _rows(plan, width))
         self.show_card()
 
     def on_option_list_option_selected(self) -> None:
@@ -47,6 +50,11 @@ def _summary(plan: Today) -> Line:
         (f"+{status.xp_today:,} XP" * bool(status.xp_today), "xp"),
         (f"{plan.paused} paused" * bool(plan.paused), "dim"),
     )
+
+
+def _calendar(events: list[Line]) -> list[Row]:
+    lines: list[Line] = [[(" Calendar", "strong")], *events, []] if events else []
+    return [Row(None, line) for line in lines]
 
 
 def _rows(plan: Today, width: int) -> list[Row]:

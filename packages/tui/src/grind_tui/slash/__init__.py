@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from grind_core.errors import GrindError
 from grind_core.text import shorten
+from grind_tui.ink import Spans
 from grind_tui.session import Session
+from grind_tui.widgets.rows import Row
 
 if TYPE_CHECKING:
     from grind_tui.screens.chat import ChatPage
@@ -15,7 +17,14 @@ if TYPE_CHECKING:
 Run = Callable[["ChatPage", str], object]
 # For what is typed so far: the text to insert, its label and a detail.
 Offers = Callable[[Session, str], Sequence[tuple[str, str, str]]]
-_MODULES = {"game": "Play", "conversation": "Conversation", "companion": "Companion", "app": "App"}
+_MODULES = {
+    "game": "Play",
+    "conversation": "Conversation",
+    "companion": "Companion",
+    "trust": "Companion",
+    "forge": "App",
+    "app": "App",
+}
 _registered: list["Command"] = []
 
 
@@ -60,13 +69,52 @@ def all_commands() -> dict[str, Command]:
     return {command.name: command for command in ordered}
 
 
-def find_command(name: str) -> Command:
+def with_own_commands(session: Session) -> dict[str, Command]:
+    """Grind's, then the user's Markdown commands and skills, which the agent expands."""
+    from grind_core.extensions.commands import slash_commands
+
+    def send(chat: "ChatPage", argument: str) -> None:
+        chat.talk.say(chat.sent)
+
     commands = all_commands()
+    for name, about, hint in slash_commands(session.db, session.settings, session.workspace):
+        argument = f"[{hint.strip('[]') or '…'}]"
+        commands.setdefault(name.lower(), Command(name, argument, name, about, "Yours", send))
+    return commands
+
+
+def find_command(session: Session, name: str) -> Command:
+    if found := all_commands().get(name.lower()):
+        return found
+    commands = with_own_commands(session)
     if found := commands.get(name.lower()):
         return found
     close = get_close_matches(name[:40].lower(), commands, 1)
     cure = f"Did you mean /{close[0]}?" if close else "/help lists them."
     raise GrindError(f"There is no command /{shorten(name, 40)}. {cure}")
+
+
+def choose(
+    chat: "ChatPage",
+    command: str,
+    choices: Sequence[tuple[str, str]],
+    now: str,
+    note: Sequence[Spans] = (),
+) -> None:
+    """List what a command takes, then run it with the choice."""
+    from grind_tui.screens.dialogs.dialog import Choice
+
+    def row(word: str, about: str) -> Row:
+        mark = "● " if word == now else "  "
+        return Row(word, [(mark, "good"), (word.ljust(column), ""), (about, "dim")])
+
+    def chosen(word: str | None) -> None:
+        if word:
+            chat.run_command(f"/{command} {word}")
+
+    column = max(len(word) for word, _ in choices) + 2
+    rows = [row(*choice) for choice in choices]
+    chat.app.push_screen(Choice(command.title(), rows, note, start=now), chosen)
 
 
 def among(choices: Iterable[tuple[str, str]], typed: str) -> list[tuple[str, str, str]]:

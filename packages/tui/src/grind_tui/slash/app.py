@@ -9,7 +9,7 @@ from grind_tui import themes
 from grind_tui.ink import Spans
 from grind_tui.screens.dialogs.dialog import Choice, Reading
 from grind_tui.screens.page import PAGES
-from grind_tui.slash import all_commands, among, slash
+from grind_tui.slash import among, slash, with_own_commands
 from grind_tui.widgets.rows import Row
 
 if TYPE_CHECKING:
@@ -68,12 +68,12 @@ def go(chat: "ChatPage", typed: str) -> None:
 def help_(chat: "ChatPage", typed: str) -> None:
     """List the commands and keys."""
     groups: dict[str, dict[str, str]] = {}
-    for command in all_commands().values():
+    for command in with_own_commands(chat.session).values():
         groups.setdefault(command.group, {})[f"/{command.name} {command.argument}"] = command.help
     lines: list[Spans] = []
     for heading, entries in (groups | {"Keys": _KEYS}).items():
         lines += [[], [(heading, "key")]]
-        lines += [[(f"{name:<22}", "cool"), (about, "")] for name, about in entries.items()]
+        lines += [[(f"{name:<21} ", "cool"), (about, "")] for name, about in entries.items()]
     chat.app.push_screen(Reading("Help", lines[1:]))
 
 

@@ -1,20 +1,15 @@
 """Commands about the model and what it may do."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
 from grind_core.settings.agent import parse_thinking
-from grind_core.trust.levels import LADDER, level_of, unlocked_between
 from grind_core.vault import conversations, usage
-from grind_core.vault.trust import set_trust_level, trust_level
 from grind_tui.ink import Spans
-from grind_tui.screens.dialogs.dialog import Choice, confirm
 from grind_tui.session import Session
-from grind_tui.slash import among, slash
+from grind_tui.slash import among, choose, slash
 from grind_tui.widgets.chat.status_line import cost_name
-from grind_tui.widgets.rows import Row
 from grind_tui.widgets.transcript.blocks import Sheet
 
 if TYPE_CHECKING:
@@ -28,23 +23,6 @@ _THINKING = (
     ("medium", "for planning"),
     ("high", "for hard problems"),
 )
-_TRUST = [(str(level.number), f"{level.name:<10} {level.unlocks}") for level in LADDER]
-
-
-def choose(chat: "ChatPage", command: str, choices: Sequence[tuple[str, str]], now: str) -> None:
-    """List what a command takes, then run it with the choice."""
-    column = max(len(word) for word, _ in choices) + 2
-    rows = [
-        Row(
-            word,
-            [("● " if word == now else "  ", "good"), (f"{word:<{column}}", ""), (about, "dim")],
-        )
-        for word, about in choices
-    ]
-    dialog = Choice(command.title(), rows, start=now)
-    chat.app.push_screen(
-        dialog, lambda word: chat.run_command(f"/{command} {word}") if word else None
-    )
 
 
 def _models(session: Session) -> list[tuple[str, str]]:
@@ -95,31 +73,6 @@ def thinking(chat: "ChatPage", typed: str) -> None:
 def think(chat: "ChatPage", typed: str) -> None:
     """Send one message with thinking on high."""
     chat.talk.say(chat.sent._replace(text=typed), "high")
-
-
-@slash("/trust [LEVEL]", "Change the trust level", lambda _, typed: among(_TRUST, typed))
-def trust(chat: "ChatPage", typed: str) -> None:
-    """What the companion may do, from 1 to 4."""
-    db = chat.session.db
-    if not typed:
-        return choose(chat, "trust", _TRUST, str(trust_level(db)))
-    named = (one for one in LADDER if typed.lower() in (str(one.number), one.name.lower()))
-    if not (wanted := next(named, None)):
-        raise GrindError("Choose a trust level of 1, 2, 3 or 4. /trust alone explains them.")
-
-    def change() -> None:
-        set_trust_level(db, wanted.number)
-        chat.app.catch_up()
-        chat.tell(f"Trust is now {level_of(wanted.number)}.")
-
-    if not (unlocked := unlocked_between(trust_level(db), wanted.number)):
-        return change()
-    note: list[Spans] = [
-        [(f"{chat.session.settings.companion_name} will be able to:", "")],
-        *([(" · ", "dim"), (level.unlocks, "strong")] for level in unlocked),
-        [(f"The workspace is {chat.session.workspace}", "dim")],
-    ]
-    return confirm(chat.app, f"Raise trust to {wanted}?", note, "Raise it", change)
 
 
 @slash("/usage", "Show usage and cost")

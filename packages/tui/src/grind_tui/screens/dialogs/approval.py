@@ -37,7 +37,7 @@ _ANSWERS = {
 
 async def ask_approval(chat: "ChatPage", request: ApprovalRequest) -> Answer:
     app = chat.app
-    chat.activity.doing = "Waiting for your approval"
+    chat.activity.now("Waiting for your approval")
     while app.screen.is_modal or (
         chat.editor.text and monotonic() - chat.editor.last_key_at < PAUSE_SECONDS
     ):
@@ -51,7 +51,7 @@ async def ask_approval(chat: "ChatPage", request: ApprovalRequest) -> Answer:
     finally:
         while dialog in app.screen_stack and app.is_running:  # the turn ended under it
             app.pop_screen()
-    chat.activity.doing = "Running"
+    chat.activity.now("Running")
     if answer is None:
         chat.talk.stop()
     return answer or Answer("no", "The user stopped the turn.")
@@ -98,22 +98,18 @@ class WholeTruth(ScrollView, can_focus=False):
 
 
 class Approval(Dialog[Answer]):
-    KEYS = "esc stops the turn"
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("pageup", "page(-1)", priority=True),
         Binding("pagedown,space", "page(1)", priority=True),
     ]
 
-    def __init__(self, request: ApprovalRequest) -> None:
+    def __init__(self, request: ApprovalRequest, keys: str = "esc stops the turn") -> None:
         who = "" if request.actor == "companion" else f" for {request.actor}"
         super().__init__(f"Allow {request.tool}{who}?")
         self.request, self.truth, self.rows = request, WholeTruth(request), Rows()
-        self._last_key_at = monotonic()
-
-    @property
-    def is_armed(self) -> bool:
-        return self.rows.has_focus
+        self.rows.can_focus = self.is_armed = False
+        self.keys, self._last_key_at = keys, monotonic()
 
     def body(self) -> ComposeResult:
         yield self.truth
@@ -129,7 +125,7 @@ class Approval(Dialog[Answer]):
 
     def on_key(self, event: events.Key) -> None:
         self._last_key_at = monotonic()
-        if self.is_armed and event.character in self._options():
+        if event.character in self._options():
             self._choose(event.character)
 
     def on_click(self, event: events.Click) -> None:
@@ -145,7 +141,8 @@ class Approval(Dialog[Answer]):
         if (left := self._last_key_at + ARMING_SECONDS - monotonic()) > 0:
             self.set_timer(left, self._arm)
         else:
-            self.rows.focus()
+            self.rows.can_focus = self.is_armed = True
+            self.set_focus(self.rows)
 
     def _say_what_is_hidden(self) -> None:
         below = self.truth.max_scroll_y - round(self.truth.scroll_y)
@@ -162,6 +159,8 @@ class Approval(Dialog[Answer]):
         return options | {"n": "No", "r": "No, and say why"}
 
     def _choose(self, key: str | None) -> None:
+        if not self.is_armed:
+            return
         if key in _ANSWERS:
             self.answer(_ANSWERS[key])
         elif key == "r" and self.is_active:

@@ -29,7 +29,7 @@ class Dialog(ModalScreen[T | None]):
 
     def __init__(self, heading: str) -> None:
         super().__init__()
-        self.heading = heading
+        self.heading, self.keys = heading, self.KEYS
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -37,7 +37,7 @@ class Dialog(ModalScreen[T | None]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as frame:
             frame.border_title = Content(safe(self.heading, 200))
-            frame.border_subtitle = self.KEYS
+            frame.border_subtitle = self.keys
             yield from self.body()
 
     def on_click(self, event: events.Click) -> None:
@@ -96,13 +96,18 @@ class Reading(Dialog[None]):
 
 
 def confirm(
-    app: "GrindApp", heading: str, note: Sequence[Spans], yes: str, then: Callable[[], object]
+    app: "GrindApp",
+    heading: str,
+    note: Sequence[Spans],
+    yes: str,
+    then: Callable[[], object],
+    no: str = "Cancel",
 ) -> None:
-    """The cursor starts on Cancel, so that a stray Enter agrees to nothing."""
+    """The cursor starts on no, so that a stray Enter agrees to nothing."""
 
     def answered(key: str | None) -> None:
         if key == "yes":
             then()
 
-    rows = [Row("no", [(" Cancel", "")]), Row("yes", [(f" {yes}", "")])]
+    rows = [Row("no", [(f" {no}", "")]), Row("yes", [(f" {yes}", "")])]
     app.push_screen(Choice(heading, rows, note), answered)

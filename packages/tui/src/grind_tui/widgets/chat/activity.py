@@ -35,6 +35,9 @@ class Activity(Lines):
         self.doing, self._spinning = "", None
         self.refresh()
 
+    def now(self, doing: str) -> None:
+        self.doing = self.doing and doing
+
     def show_queue(self, texts: Sequence[str]) -> None:
         self._queued = texts
         self.show(self._draw)

@@ -3,10 +3,10 @@
 from rich.text import Text
 
 from grind_core.actions.today import Item, Today
-from grind_core.display.lines import bar
+from grind_core.display.lines import bar, cells
+from grind_core.display.quests import streak_span
 from grind_core.display.today import HEADINGS, item_details
 from grind_tui.ink import Spans
-from grind_tui.widgets.frame.top_bar import stopwatch
 from grind_tui.widgets.lines import Lines
 
 MOST_DONE = 5
@@ -32,8 +32,8 @@ class SidePanel(Lines):
             line([(f"{level.earned:,}/{level.span:,} XP", "dim")], width, gain),
         ]
         if timer := status.timer:
-            clock = [(stopwatch(timer.seconds), "good")]
-            lines += [[], line([("▶ ", "good"), (timer.title, "strong")], width, clock)]
+            since = [(f"  since {timer.started:%H:%M}", "dim")]
+            lines += [[], [("▶ ", "good"), (timer.title, "strong")], since]
         for section, heading in HEADINGS.items():
             if items := [item for item in plan.items if item.section == section]:
                 lines += [[], line([heading], width, [(f"{plan.size_of(section):,}", "dim")])]
@@ -49,8 +49,11 @@ class SidePanel(Lines):
         )
 
     def _item(self, item: Item, width: int) -> Text:
-        """With the one detail that matters most, if it is short."""
+        """With the one detail that matters most, if the title leaves room for it."""
         detail = item_details(item, self.app.status.day)[:1]
-        fits = detail and len(detail[0][0]) <= width // 2 and not item.goal
-        right = detail if fits else [(f"{item.streak:,}×", "fire")] * bool(item.streak)
-        return self.app.ink.line([("○ ", "dim"), (item.title, "")], width, right)
+        streak = streak_span(item.streak, item.streak_unit)[0]
+        if not detail or item.goal or (streak and detail[0][0].startswith(streak)):
+            detail = [(f"{item.streak:,}×", "fire")] if item.streak else []
+        elif cells(item.title) + len(detail[0][0]) + 3 > width and len(detail[0][0]) > 5:
+            detail = []
+        return self.app.ink.line([("○ ", "dim"), (item.title, "")], width, detail)

@@ -27,6 +27,8 @@ class StatusLine(Lines):
         self.gauge: Gauge | None = None
 
     def _draw(self, width: int) -> list[Text]:
+        if not self.model:  # the settings are still loading
+            return [Text()]
         trust, gauge = level_of(self.app.status.trust), self.gauge
         thinking = self.app.session.settings.thinking
         right = [

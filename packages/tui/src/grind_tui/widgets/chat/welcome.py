@@ -2,7 +2,7 @@
 
 from grind_tui.ink import Spans
 
-_LOGO = ("┏━╸┏━┓╻┏┓╻╺┳┓", "┃╺┓┣┳┛┃┃┗┫ ┃┃", "┗━┛╹┗╸╹╹ ╹╺┻┛")
+_LOGO = ("█▀▀ █▀█ █ █▄ █ █▀▄", "█▄█ █▀▄ █ █ ▀█ █▄▀")
 _WITH_MODEL = (
     ("I want to read every day", "make a habit"),
     ("I ran 5k this morning", "earn XP for it"),
@@ -17,7 +17,6 @@ _OFFLINE = (
 
 def welcome_lines(name: str, is_offline: bool) -> list[Spans]:
     beside = (
-        [("", "")],
         [("Your life, as quests.", "strong")],
         [(f"{name} keeps the score.", "dim")],
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grind_tui.session import Session
-from grind_tui.slash import all_commands
+from grind_tui.slash import all_commands, with_own_commands
 from grind_tui.slash.game import open_quests
 
 MOST_OFFERS = 40
@@ -35,7 +35,7 @@ def offers_for(session: Session, typed: str, *, asked: bool = False) -> list[Off
         return [Offer(start, _mention(name), name) for name in names]
     if command := re.fullmatch(r"/([\w:-]*)( +(.{0,200}))?", typed):
         if command[2] is None:
-            return _commands(command[1].lower())
+            return _commands(session, command[1].lower())
         known = all_commands().get(command[1].lower())
         if known and known.offers:
             choices = known.offers(session, command[3])
@@ -46,8 +46,10 @@ def offers_for(session: Session, typed: str, *, asked: bool = False) -> list[Off
     return []
 
 
-def _commands(start: str) -> list[Offer]:
-    found = [command for name, command in all_commands().items() if name.startswith(start)]
+def _commands(session: Session, start: str) -> list[Offer]:
+    found = [
+        command for name, command in with_own_commands(session).items() if name.startswith(start)
+    ]
     found.sort(key=lambda command: command.name != start)
     return [
         Offer(

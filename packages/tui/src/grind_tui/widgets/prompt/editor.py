@@ -4,7 +4,7 @@ import re
 from time import monotonic
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
@@ -191,10 +191,10 @@ class Editor(TextField):
         if not offers and not self._offers:
             return
         self._offers, self._was_moved = offers, False
-        column = min(max((cell_len(offer.label) for offer in offers), default=0) + 2, 44)
+        column = min(max((cell_len(offer.label) for offer in offers), default=0) + 2, 24)
 
         def row(place: int, offer: Offer) -> Row:
-            label = set_cell_size(offer.label, column) if offer.detail else offer.label
+            label = offer.label + " " * max(column - cell_len(offer.label), 1)
             return Row(str(place), [(label, ""), (f" {offer.detail}", "dim")])
 
         self._completions.display = bool(offers)

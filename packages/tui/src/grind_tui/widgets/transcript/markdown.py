@@ -122,11 +122,11 @@ class MarkdownLines:
         ]
         if len(starts) > 1:
             cut, line = starts[-1]
-            self._settled += [*self._draw(tokens[:cut]), Strip([])]
+            self._settled += self._draw(tokens[:cut])
             self._settled_lines += line
             self._settled_code += sum("number" in token.meta for token in tokens[:cut])
             tokens = tokens[cut:]
-        return self._settled + self._draw(tokens)
+        return (self._settled + self._draw(tokens))[1:]
 
     def _prepare(self, tokens: list[Token]) -> None:
         codes = (token for token in tokens if token.type in ("fence", "code_block"))
@@ -141,7 +141,7 @@ class MarkdownLines:
                 child.type, child.tag, child.children = "text", "", None
 
     def _draw(self, tokens: list[Token]) -> list[Strip]:
-        """Block by block, so that the gaps are the same however the text arrived."""
+        """Block by block, each after a blank line, so it is the same however the text arrived."""
         strips: list[Strip] = []
         start = 0
         with self.pen.console.use_theme(self._theme):
@@ -150,7 +150,7 @@ class MarkdownLines:
                     block = self.pen.render(
                         _Document(tokens[start:end], self.pen.ink), self._indent
                     )
-                    strips += [*[Strip([])] * bool(strips), *_trimmed(block)]
+                    strips += [Strip([]), *_trimmed(block)]
                     start = end
         return strips
 

@@ -3,9 +3,19 @@
 from grind_core.agent import archive, events
 from grind_tui.widgets.transcript.blocks import Block, Note, Reply, Said, Thought
 from grind_tui.widgets.transcript.calls import Call, ReceiptCard, receipt_in
+from grind_tui.widgets.transcript.progress import Checklist, SubAgent
 
 SHORT_DIFF = 24  # lines; one this short is shown without being asked for
-_WARNINGS = ("retry", "failover", "limit", "rate_limit", "output_limit", "refusal", "repeating")
+_WARNINGS = (
+    "extension",
+    "retry",
+    "failover",
+    "limit",
+    "rate_limit",
+    "output_limit",
+    "refusal",
+    "repeating",
+)
 
 
 class Scribe:
@@ -13,6 +23,7 @@ class Scribe:
         self.blocks = blocks
         self._growing: Reply | Thought | None = None
         self._step: dict[str, Call] = {}
+        self._agents: dict[str, SubAgent] = {}
 
     def read(self, item: archive.Item) -> None:
         match item.what:
@@ -43,6 +54,11 @@ class Scribe:
                 self._step[id].add(text)
             case events.ToolReturned(id=id) if id in self._step:
                 self._returned(self._step[id], event)
+            case events.SubAgentProgress(id=id) if id in self._agents:
+                self._agents[id].update(event)
+            case events.SubAgentProgress(id=id):
+                self._agents[id] = SubAgent(event)
+                self._append(self._agents[id])
             case events.Notice(kind=kind, message=message):
                 self._append(Note(message, "warn" if kind in _WARNINGS else "dim"))
             case events.Error(message=message):
@@ -74,9 +90,11 @@ class Scribe:
         call.finish(result)
         if call.diff and call.diff.count("\n") <= SHORT_DIFF:
             call.set_open(True)
+        place = self.blocks.index(call) + 1 if call in self.blocks else len(self.blocks)
         if receipt := receipt_in(result):
-            place = self.blocks.index(call) + 1 if call in self.blocks else len(self.blocks)
             self.blocks.insert(place, ReceiptCard(receipt))
+        elif call.details.get("kind") == "checklist":
+            self.blocks.insert(place, Checklist(call.details["items"]))
 
     def _only_repeats_results(self, text: str) -> bool:
         """With no model, the reply is the results word for word. Those need showing only once."""
