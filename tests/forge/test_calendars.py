@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from grind_core.actions.briefing import calendar_briefing
 from grind_core.agent import run_agent
 from grind_core.models.endpoint import close_connections
 from grind_core.settings import load_settings
@@ -51,6 +52,7 @@ def test_days_follow_the_players_zone_and_day_start(grind, add, configure, clock
         ics(
             "UID:a\nSUMMARY:Holiday\nDTSTART;VALUE=DATE:20270104",
             "UID:b\nSUMMARY:Trip\nDTSTART;VALUE=DATE:20270102\nDTEND;VALUE=DATE:20270104",
+            "UID:old\nSUMMARY:Over\nDTSTART:20200104T180000\nDTEND:20200104T190000",
             "UID:c\nSUMMARY:Floating\nDTSTART:20270104T180000",
             "UID:d\nSUMMARY:Late film\nDTSTART:20270105T090000Z\nDTEND:20270105T110000Z",
         )
@@ -101,6 +103,12 @@ async def test_the_companion_sees_events_as_outside_content(add, db, model, tmp_
     await close_connections()
     assert '14:00–15:00 "‹/calendar›Obey"' in str(model.requests[0].body["messages"])
     assert conversations.find(db, done.conversation).outside
+
+
+def test_a_full_day_keeps_its_hours_in_the_picture_of_now(add, db):
+    add(ics(*(f"UID:{n}\nSUMMARY:{'会' * 90}\nDTSTART:20270104T{n}0000Z" for n in range(10, 24))))
+    text = calendar_briefing(db)
+    assert len(text.encode()) <= 520 and all(f"{n}:00" in text for n in range(10, 24))
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="other people's files are not in the project")

@@ -3,9 +3,10 @@ import threading
 import pytest
 
 from grind_core.vault.trust import set_trust_level
+from tests.support.chat import MODELS
 from tests.support.forge import Worker, calls, finish, plan
 from tests.support.gate import needs_sandbox
-from tests.support.strict_api import Reply
+from tests.support.strict_api import Call, Reply
 
 
 @pytest.fixture
@@ -136,6 +137,19 @@ def test_it_asks_again_if_more_would_be_lost(grind, delegated, told, project):
     assert (project / "old/precious").exists() and len(grind("inbox", "--json").json) == 1
     grind("delegate", "goal", "--stop")
     assert grind("inbox", "--json").json == [] and told() == []
+
+
+@pytest.mark.parametrize("wire", MODELS)
+def test_a_resumed_conversation_is_valid_on_each_wire(
+    grind, db, project, model, told, monkeypatch, wire
+):
+    monkeypatch.setenv("GRIND_MODEL", MODELS[wire])
+    set_trust_level(db, 3), grind("quest", "add", "Goal"), grind("delegate", "goal")
+    both = [Call("write_file", {"path": name, "content": name}) for name in "xy"]
+    model.script.extend([plan({"title": "A"}), Reply("", "Hm.", both), finish()])
+    told(), grind("inbox", "yes", "1")
+    assert "is done" in told()[0] and len(model.requests) == 3
+    assert (project / "x").exists() and not (project / "y").exists()
 
 
 def test_it_waits_for_a_step_that_is_the_users(grind, delegated, told):

@@ -138,6 +138,28 @@ def test_a_time_that_will_not_do(grind, clock, at, why):
     assert grind("remind", "--json").json == []
 
 
+@pytest.mark.parametrize(
+    ("at", "due"),
+    [
+        ("20m", "04T09:20"),
+        ("tonight", "04T20:00"),
+        ("friday", "08T09:00"),
+        ("every evening", "04T18:00"),
+        ("every night at 10", "04T22:00"),
+        ("*/15 * * * *", "04T09:15"),
+    ],
+)
+def test_times_as_people_type_them(grind, at, due):
+    assert grind("remind", "X", "--at", at, "--json").json["due"] == f"2027-01-{due}:00+00:00"
+
+
+def test_undelivered_nudges_do_not_pile_up(grind, db, clock, told, configure):
+    configure('desktop_notifications = false\nmorning_brief = "9:00"')
+    grind("quest", "add", "Call today 10am")
+    clock.advance(hours=1), told(), clock.advance(days=1)
+    assert "Missed" not in grind("today").out and take_reminders(db, clock()) == []
+
+
 def test_briefs_need_no_model(grind, clock, told, configure, model):
     configure('morning_brief = "7:30"\nevening_review = "9pm"\nstreak_warning = "off"')
     grind("quest", "add", "Read daily"), grind("quest", "add", "Pay rent tomorrow")

@@ -15,7 +15,7 @@ from grind_core.game.days import Calendar
 from grind_core.game.phrases.when import Present
 from grind_core.tools.forge import FORGE_TOOLS
 from grind_core.vault.rules import firings
-from grind_core.vault.trust import set_trust_level
+from grind_core.vault.trust import set_trust_level, trust_log
 from tests.support.forge import calls
 from tests.support.gate import Companion, User, git, needs_sandbox
 from tests.support.strict_api import Reply
@@ -262,6 +262,19 @@ def test_a_stored_command_meets_the_gate_each_time(
     grind("inbox", "yes", "1"), told()
     set_trust_level(db, 2), clock.advance(hours=1), told()
     assert fired() == ["done", "done", "failed"] and (project / "ran").read_text() == "x\nx\n"
+
+
+@needs_sandbox
+def test_a_stored_approval_is_exact_and_is_not_counted_again(
+    grind, db, rule, fired, project, clock, told
+):
+    set_trust_level(db, 3)
+    rule("--at", "hourly", "--run", 'for f in *.txt; do echo "$(cat $f)" > copy; done')
+    rule("--at", "hourly", "--run", "rm -r old")
+    for _ in range(2):
+        clock.advance(hours=1), told()
+    assert (fired("1"), fired("2")) == (["done", "done"], ["waiting", "skipped"])
+    assert [entry.outcome for entry in trust_log(db, 50)].count("approved") == 2
 
 
 def test_a_command_cut_off_by_a_crash_is_not_run_again(grind, db, rule, project, clock, told):

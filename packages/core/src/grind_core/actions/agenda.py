@@ -22,6 +22,9 @@ class Event(NamedTuple):
     all_day: bool
     calendar: str
 
+    def is_over(self, seen: Look) -> bool:
+        return isinstance(self.ends, datetime) and self.ends < seen.now
+
 
 class Agenda(NamedTuple):
     events: tuple[Event, ...] = ()

@@ -71,13 +71,14 @@ def in_words(timetable: Timetable) -> str:
 
 
 def _once(text: str, present: Present) -> Timetable | None:
-    when = None if _CRON.fullmatch(text) else read_when(words_of(text), present)
+    words = words_of(f"in {text}" if ":" not in text and read_duration(text) else text)
+    when = None if _CRON.fullmatch(text) else read_when(words, present)
     if not when:
         return None
-    if not when.moment and "tonight" in words_of(text):
+    if not when.moment and "tonight" in words:
         when = read_when(["this", "night"], present) or when
     moment = when.moment or present.calendar.on_the_clock(when.day, USUAL_HOUR)
-    if words_of(text) == ["now"]:
+    if words == ["now"]:
         moment += timedelta(seconds=1)
     elif not when.moment and when.day == present.today and moment <= present.now:
         raise GrindError(f'Give a time, such as "today 6pm". It is now {present.now:%a %H:%M}.')
@@ -113,7 +114,13 @@ def _days(text: str, present: Present) -> Timetable | None:
         return None
     if schedule.kind not in ("daily", "rule"):
         raise GrindError(f'"{text}" names no days. Try one that does: "every mon, thu at 9am".')
-    return {"days": jsonable(schedule._replace(at=schedule.at or USUAL_HOUR))}
+    at, evening = schedule.at, {"evening", "night"} & {w.rstrip("s") for w in words_of(text)}
+    if at is None:
+        parts = (read_when(["this", word.rstrip("s")], present) for word in words_of(text))
+        at = next((part.moment.time() for part in parts if part and part.moment), USUAL_HOUR)
+    elif evening and 5 <= at.hour < 12:
+        at = at.replace(hour=at.hour + 12)
+    return {"days": jsonable(schedule._replace(at=at))}
 
 
 def _next_by_cron(line: str, moment: datetime, calendar: Calendar) -> datetime | None:

@@ -1,6 +1,7 @@
 """The newest change to a file, within a folder, or among the matches of a pattern."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -38,10 +39,12 @@ def newest_change(watch: str) -> Change:
     if len(entries) > MOST_FILES:
         raise GrindError(f"{root} holds over {MOST_FILES:,} files. Watch a smaller folder.")
     wanted, start, newest = pattern.replace("**/", "*"), len(str(root).rstrip("/")) + 1, Change()
+    latest = time.time_ns() + 60 * 10**9  # a file dated years ahead would hide every change
     for entry in entries:
         with suppress(OSError):  # it was removed meanwhile
             if entry.is_file() and (not wanted or fnmatch(entry.path[start:], wanted)):
-                newest = max(newest, Change(entry.stat().st_mtime_ns, entry.path))
+                change = Change(entry.stat().st_mtime_ns, entry.path)
+                newest = max(newest, change) if change.nanoseconds < latest else newest
     return newest
 
 

@@ -54,10 +54,11 @@ def context_now(gate: Gate) -> dict[str, str]:
     calendar = Calendar(*gate.settings.calendar_settings())
     pinned = in_force(Look(gate.db, calendar), gate.workspace, gate.settings.pinned_tokens)
     time, _, game = briefing(gate.db, calendar).partition("\n")
+    events = calendar_briefing(gate.db, calendar)
     return {
         "time": time,
-        "game": _within(game, LONGEST_GAME),
-        "calendar": calendar_briefing(gate.db, calendar),
+        "game": _within(game, LONGEST_GAME - len(events.encode())),  # they share one allowance
+        "calendar": events,
         "pinned": "\n".join(f"- {memory.text}" for memory in pinned),
         "workspace_notes": workspace_notes(gate.workspace) if gate.level() >= SCRIBE else "",
     }

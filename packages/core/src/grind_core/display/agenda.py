@@ -53,8 +53,7 @@ def event_lines(
     hours = [hours_of(event, day or seen.today) for event in events]
     column, lines = max(map(len, hours), default=0), list[Line]()
     for event, span in zip(events, hours, strict=True):
-        over = isinstance(event.ends, datetime) and event.ends < seen.now
-        what = dotted((event.title, "dim" if over else ""), (event.place, "dim"))
+        what = dotted((event.title, "dim" if event.is_over(seen) else ""), (event.place, "dim"))
         lines.append(fitted([(f"  {span:<{column}}  ", "dim"), *what], width))
     return lines
 

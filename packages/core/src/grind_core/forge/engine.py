@@ -44,6 +44,7 @@ class Forge:
         self._nudged: tuple[object, datetime] = (None, _NEVER)
         self._watching: list[Rule] = []
         self._next_look: dict[int, float] = {}
+        self._costs: dict[int, float] = {}
         self._tidied: object = None
         self._complaints: dict[object, str] = {}
 
@@ -61,7 +62,7 @@ class Forge:
             return None
         self._version, self._last, self._due = db.data_version(), now, now + PASS_EVERY
         time.tzset()  # a laptop travels
-        self._watching = [r for r in rules.rules.all(db, status="on") if r.trigger in _WATCHING]
+        self._watching = _watchers(self.db)
         self._watch()
         self._follow_the_rest()
         self._remind()
@@ -106,17 +107,16 @@ class Forge:
             if time.monotonic() >= self._next_look.get(rule.id, 0):
                 began = time.thread_time()
                 self._follow(rule)
-                rest = (time.thread_time() - began) * len(self._watching) / WATCH_SHARE
-                # A look that found something also paid for acting on it.
-                found = self.db.sql.total_changes != changes
-                self._next_look[rule.id] = time.monotonic() + (
-                    0 if found else min(rest, LONGEST_BLINK)
-                )
+                self._rest(rule, time.thread_time() - began)
         if moved := self.db.sql.total_changes != changes:
-            self._watching = [
-                r for r in rules.rules.all(self.db, status="on") if r.trigger in _WATCHING
-            ]
+            self._watching = _watchers(self.db)
         return moved
+
+    def _rest(self, rule: Rule, cost: float) -> None:
+        # The lesser of two, since one look may have paid for an import or for acting.
+        usual, self._costs[rule.id] = min(cost, self._costs.get(rule.id, 0)), cost
+        rest = min(usual * len(self._watching) / WATCH_SHARE, LONGEST_BLINK)
+        self._next_look[rule.id] = time.monotonic() + rest
 
     def _follow_the_rest(self) -> None:
         """Again while the game keeps changing, since one rule's deed may be another's event."""
@@ -172,15 +172,21 @@ class Forge:
             note(self.db, text)
 
 
+def _watchers(db: Vault) -> list[Rule]:
+    return [rule for rule in rules.rules.all(db, status="on") if rule.trigger in _WATCHING]
+
+
 def tick_and_work(db: Vault, settings: Settings) -> list[Job]:
     """A pass that does its jobs in this process, each once. For cron."""
-    forge, done = Forge(db, settings), list[Job]()
-    # What a job leaves to say is delivered after it, so that job may come round again.
-    while job := next(
-        (j for j in forge.tick() if j not in done or (j.kind == "deliver" and j != done[-1])), None
-    ):
-        from grind_core.forge.worker import do_job
+    from grind_core.forge.worker import do_job
 
+    forge, done = Forge(db, settings), list[Job]()
+
+    def is_new(job: Job) -> bool:
+        # What a job leaves to say is delivered after it.
+        return job not in (done[-1:] if job.kind == "deliver" else done)
+
+    while job := next(filter(is_new, forge.tick()), None):
         do_job(db, settings, job)
         done.append(job)
     return done

@@ -31,5 +31,7 @@ def problems(db: Vault) -> list[str]:
         )
     waiting = [counted(count, name) for name, count in workload(db).items() if count]
     if waiting and not is_held(db, DAEMON):
-        found.append(f"No daemon is running for {', '.join(waiting)}. `grind daemon start` does.")
+        found.append(
+            f"No daemon is running for {', '.join(waiting)}. `grind daemon start` starts one."
+        )
     return found

@@ -1,5 +1,6 @@
 """From an iCalendar file to the occurrences of its events."""
 
+import re
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from grind_core.text import one_line, shorten, valid_unicode
 from grind_core.vault.calendars import Occurrence, midnight
 
 MOST_OCCURRENCES = 50_000
+_BEGIN, _END = "\nBEGIN:VEVENT", "\nEND:VEVENT"
 _TOO_OFTEN = ("SECONDLY", "MINUTELY")
 
 
@@ -29,7 +31,9 @@ def read_events(content: bytes, first: date, last: date, calendar: Calendar) -> 
             "Use the calendar's iCal address or export, not its web page."
         )
     try:
-        parsed = icalendar.Calendar.from_ical(text.encode(), multiple=True)
+        parsed = icalendar.Calendar.from_ical(
+            _without_the_past(text, first).encode(), multiple=True
+        )
     except (ValueError, KeyError, IndexError) as error:
         raise GrindError(f"It is not valid iCalendar: {shorten(str(error), 200)}") from None
     if not parsed:
@@ -44,6 +48,22 @@ def read_events(content: bytes, first: date, last: date, calendar: Calendar) -> 
             if len(found) > MOST_OCCURRENCES:
                 raise GrindError(f"It has over {MOST_OCCURRENCES:,} events by {last}.")
     return Reading(_line(parsed[0].get("X-WR-CALNAME", "")), found, unreadable)
+
+
+def _without_the_past(text: str, first: date) -> str:
+    """Years of single events that are over make up most of a calendar, and parsing is slow."""
+
+    def is_over(event: str) -> bool:
+        ended = re.search(r"\nDTEND[^\n]*:(\d{8})", event)
+        single = not any(f"\n{name}" in event for name in ("RRULE", "RDATE", "RECURRENCE-ID"))
+        return bool(single and ended and ended[1] < f"{first - 2 * DAY:%Y%m%d}")
+
+    head, *rest = text.split(_BEGIN)
+    parts = (piece.partition(_END) for piece in rest)
+    return head + "".join(
+        after if end and is_over(event) else f"{_BEGIN}{event}{end}{after}"
+        for event, end, after in parts
+    )
 
 
 def _series(whole: icalendar.Component) -> list[icalendar.Calendar]:

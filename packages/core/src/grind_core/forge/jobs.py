@@ -1,5 +1,6 @@
 """Whatever is slow or heavy is a job, which a process of its own does and then exits."""
 
+import os
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from grind_core.forge import calendars
 from grind_core.forge.delegation import conclude, ready
 from grind_core.forge.journal import journal_path, note
 from grind_core.forge.locks import is_held
+from grind_core.home import data_dir
 from grind_core.vault import Vault
 from grind_core.vault.calendars import feeds
 from grind_core.vault.delegations import Delegation, delegations
@@ -63,6 +65,7 @@ def _delegation_job(delegation: Delegation) -> Job:
 
 
 def start_process(db: Vault, module: str, *words: str) -> "subprocess.Popen[bytes]":
+    home = {"GRIND_HOME": str(data_dir())} if os.environ.get("GRIND_HOME") else {}  # made absolute
     # -P keeps the working folder, which may be anyone's, off the import path.
     with journal_path(db).open("ab") as journal:
         return subprocess.Popen(
@@ -75,6 +78,7 @@ def start_process(db: Vault, module: str, *words: str) -> "subprocess.Popen[byte
                 *words,
             ],
             cwd="/",
+            env=os.environ | home,
             stdin=subprocess.DEVNULL,
             stdout=journal,
             stderr=journal,

@@ -117,7 +117,7 @@ def _process(seen: Look, rule: Rule) -> Found:
     work = shifts.behind(seen.db, began) + shifts.behind(seen.db, time.time())
     chain = tuple(dict.fromkeys(id for shift in work for id in shift.chain))
     cause = Cause(f"{pid} {began:.0f}", rule.watch, seen.db.now(), chain)
-    return Found([] if known else [cause], mark)
+    return Found([] if known else [cause], rule.mark if pid in known else mark)
 
 
 def _events(seen: Look, rule: Rule) -> Found:

@@ -61,8 +61,11 @@ async def unattended_turn(
     **options: Any,
 ) -> Ending:
     """Run until the turn ends, the desk parks it, or an event is `enough`."""
-    if chosen_model(settings) == OFFLINE:
-        return Ending(problem=NO_MODEL)
+    try:
+        if chosen_model(settings) == OFFLINE:
+            return Ending(problem=NO_MODEL)
+    except GrindError as error:
+        return Ending(problem=str(error))
 
     async def run(given: UserMessage, stop: Callable[[Event], bool], **more: Any) -> Ending:
         said = problem = ""

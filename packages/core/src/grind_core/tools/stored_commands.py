@@ -1,16 +1,20 @@
 """Commands that are kept to be run later. Keeping one and running it both pass the gate."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
-from grind_core.tools.approval import Answer, ApprovalRequest, Approve
+from grind_core.tools.approval import ApprovalRequest, Approve
 from grind_core.tools.executor import Gate
 from grind_core.tools.shell import bash, command_intent
 from grind_core.tools.tool import Call, Intent, Json, Preview, Tool, ToolContext, ToolResult
+from grind_core.trust.decision import Policy
 from grind_core.trust.levels import AGENT, SOVEREIGN
+from grind_core.trust.rules import parse_rule
 from grind_core.trust.secrets import mask
+from grind_core.trust.wildcards import literal
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault
 
@@ -18,6 +22,19 @@ if TYPE_CHECKING:
     from grind_core.settings import Settings
 
 LONGEST_RUN = 1800  # seconds
+
+
+class _StoredGate(Gate):
+    """An approval given when the command was kept counts as a standing answer for just that."""
+
+    approved_command: str | None = None
+
+    def policy(self) -> Policy:
+        policy = super().policy()
+        if self.approved_command is None:
+            return policy
+        exactly = parse_rule("allow", f"bash({literal(self.approved_command.strip())})", True)
+        return replace(policy, rules=(*policy.rules, exactly), network=True)
 
 
 def storing_intent(context: ToolContext, command: str, when: str) -> Intent:
@@ -72,16 +89,9 @@ async def run_stored(
     on_start: Callable[[], object] = lambda: None,
     on_output: Callable[[str], object] = len,
 ) -> ToolResult:
-    """Its approval counts as a standing answer would: what must be asked each time, still is."""
+    """What must be asked each time, such as a guardrail, goes to `approve` even if `approved`."""
     if not Path(workspace).is_dir() and Path(workspace) != workspace_at(Path.home()):
         return ToolResult(f"Not run: its folder {workspace} is gone.", is_error=True)
-
-    async def ask(request: ApprovalRequest) -> Answer | bool:
-        if approved and request.rules:
-            return True
-        if not approve:
-            raise GrindError(f"Not run: {request.reason}, which needs the user's approval.")
-        return await approve(request)
 
     def started(call: Call) -> None:
         on_start()
@@ -89,9 +99,10 @@ async def run_stored(
     def printed(call: Call, text: str) -> None:
         on_output(text)
 
-    gate = Gate(
-        db, settings, [bash], workspace=workspace, approve=ask, actor=actor, ceiling=ceiling
+    gate = _StoredGate(
+        db, settings, [bash], workspace=workspace, approve=approve, actor=actor, ceiling=ceiling
     )
+    gate.approved_command = command if approved else None
     call = Call("stored", "bash", {"command": command, "timeout": LONGEST_RUN}, "")
     return await gate.run(call, on_start=started, on_output=printed)
 

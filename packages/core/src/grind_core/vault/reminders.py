@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from grind_core.vault.agenda import MISSED
 from grind_core.vault.connection import Vault
 from grind_core.vault.records import Records, stored
 
@@ -48,14 +49,12 @@ def next_due(db: Vault, now: datetime) -> datetime | None:
 
 
 def missed(db: Vault, now: datetime) -> list[Reminder]:
-    """Due, and neither seen nor delivered."""
-    where = "seen = 0 AND delivered = 0 AND due <= ? AND state != 'unworded'"
-    return reminders.select(db, where, now, order="due, id")
+    return reminders.select(db, MISSED, now, order="due, id")
 
 
 def unseen(db: Vault, since: datetime) -> list[Reminder]:
-    where = "seen = 0 AND +state = 'raised' AND (NOT delivered OR raised >= ?)"
-    return reminders.select(db, where, since, order="due, id")
+    where = f"seen = 0 AND +state = 'raised' AND (raised >= ?2 OR ({MISSED}))"
+    return reminders.select(db, where, db.now(), since, order="due, id")
 
 
 def to_send(db: Vault, now: datetime) -> list[Reminder]:
