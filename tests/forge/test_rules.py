@@ -14,7 +14,7 @@ from grind_core.forge.engine import Forge
 from grind_core.game.days import Calendar
 from grind_core.game.phrases.when import Present
 from grind_core.tools.forge import FORGE_TOOLS
-from grind_core.vault.rules import firings
+from grind_core.vault.rules import Shift, firings, shifts
 from grind_core.vault.trust import set_trust_level, trust_log
 from tests.support.forge import calls
 from tests.support.gate import Companion, User, git, needs_sandbox
@@ -136,6 +136,13 @@ def test_a_changed_file(grind, rule, fired, project, clock, told):
     shutil.rmtree(project / "notes")
     clock.advance(hours=1), told()
     assert "cannot see" in grind("daemon", "status").out
+
+
+def test_what_a_killed_worker_wrote_is_not_the_users(db, rule, fired, project, told):
+    rule("--file", ".", "--log", "Wrote")
+    shifts.add(db, Shift(0, "folder-1", str(project), (), time.time()))
+    touch(project / "a.txt"), told()
+    assert fired() == []
 
 
 def test_a_running_process(rule, fired, told, tmp_path):

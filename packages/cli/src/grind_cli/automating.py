@@ -24,7 +24,7 @@ def mention_daemon(db: Vault, what: str) -> None:
 
 
 def start_work(db: Vault) -> None:
-    from grind_core.forge import engine
+    from grind_core.forge import jobs
     from grind_core.settings import load_settings
 
-    engine.start_work(db, load_settings())
+    jobs.start_work(db, load_settings())

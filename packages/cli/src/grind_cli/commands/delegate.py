@@ -48,7 +48,9 @@ def command(
         else:
             state = delegation.delegate(seen.db, load_settings(), typed, budget=budget)
             start_work(seen.db)
-            mention_daemon(seen.db, "the work starts now but will not outlast a restart")
+            mention_daemon(
+                seen.db, "the work starts now, but nothing will notify you or restart it"
+            )
     if as_json:
         return print_json(state)
     show(_lines(state, whole=True))

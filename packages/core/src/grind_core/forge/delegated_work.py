@@ -118,7 +118,8 @@ class _Work:
 
     async def _converse(self, part: Assignment, quest: Quest, desk: Desk) -> None:
         db, given_up, planning = self.db, list[str](), part.stage == "plan"
-        conversation, begun = conversation_for(db, part.conversation, LEFT_TO_THE_COMPANION)
+        title = f"{'Planning' if planning else 'Delegated'}: {quest.title}"
+        conversation, begun = conversation_for(db, part.conversation, LEFT_TO_THE_COMPANION, title)
         assignments.update(db, part, conversation=conversation)
         tool = (
             step_tools.planning_tool(part)

@@ -207,11 +207,3 @@ def work_in_background(db: Vault) -> Callable[[], None]:
         thread.join()
 
     return end
-
-
-def start_work(db: Vault, settings: Settings) -> bool:
-    """After a command made work: start it, unless a daemon will. Returns whether one runs."""
-    if not (has_daemon := is_held(db, DAEMON)):
-        jobs = pending_jobs(Look(db, Calendar(*settings.calendar_settings())))
-        Crew().start(db, [job for job in jobs if job.kind in ("rule", "delegation")])
-    return has_daemon

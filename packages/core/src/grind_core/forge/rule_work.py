@@ -60,7 +60,8 @@ async def _ask(db: Vault, settings: Settings, rule: Rule, firing: Firing, desk: 
     from grind_core.forge.turns import conversation_for, unattended_turn
     from grind_core.models.messages import Document, UserMessage
 
-    conversation, begun = conversation_for(db, firing.conversation, "rule")
+    title = f"Rule {rule.id}: {rule.task}"
+    conversation, begun = conversation_for(db, firing.conversation, "rule", title)
     firings.update(db, firing, conversation=conversation)
     situation = "A rule asks this while the user is away. Your answer is sent to them as a note."
     # A commit's subject or a file's name is nobody's order, and its links are not the user's.

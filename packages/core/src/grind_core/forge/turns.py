@@ -39,12 +39,14 @@ class _Again(Offline):
         return Reply([self.calls.pop() if self.calls else Text("That was the waiting call.")])
 
 
-def conversation_for(db: Vault, id: str | None, actor: str) -> tuple[str, bool]:
+def conversation_for(db: Vault, id: str | None, actor: str, title: str) -> tuple[str, bool]:
     """The one that the work had, or a new one, and whether anything was said in it."""
     with suppress(GrindError):  # the user may have deleted it
         if id:
             return id, conversations.find(db, id).messages > 0
-    return archive.create(db, actor), False
+    id = archive.create(db, actor)
+    conversations.update(db, id, title=conversations.as_title(title))
+    return id, False
 
 
 async def close_all() -> None:

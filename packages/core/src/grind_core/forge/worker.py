@@ -10,7 +10,7 @@ from grind_core.actions.turn import Look
 from grind_core.errors import GrindError
 from grind_core.extensions.game_hooks import watch_game
 from grind_core.forge import calendars, delivery
-from grind_core.forge.jobs import Job
+from grind_core.forge.jobs import Job, start_work
 from grind_core.forge.journal import note
 from grind_core.forge.locks import holding
 from grind_core.game.days import Calendar
@@ -62,6 +62,8 @@ def main(vault: str, kind: str, id: str, lock: str) -> None:
         watch_game()
         try:
             do_job(db, load_settings(), Job(kind, int(id), lock))
+            if kind == "delegation":  # another goal may have waited for this folder
+                start_work(db, load_settings())
         except GrindError as error:
             note(db, f"{lock}: {error}")
             sys.exit(1)
