@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import os
 import pty
+import resource
 import select
 import shutil
 import subprocess
@@ -148,6 +149,14 @@ async def turn(folder, options):
         print(f"  {home.name:8}{whole:5.1f} ms, of which {part:.1f} ms")
 
 
+def cpu_of(command, home):
+    """A few milliseconds are at stake, which wall time on a busy machine cannot show."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run_once(command, home)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(1000 * (sum(after[:2]) - sum(before[:2])), 0)
+
+
 def first_frame(home):
     """Until `grind chat` has drawn its input box on a terminal."""
     ours, theirs = pty.openpty()
@@ -170,20 +179,20 @@ def first_frame(home):
 
 
 async def start(folder, options):
-    print("With 100 MCP tools and 50 agent skills, against none")
+    print("With 100 MCP tools and 50 agent skills, against none (CPU; chat: wall time)")
     homes = {"bare": home_at(folder, "bare"), "loaded": home_at(folder, "loaded", loaded=True)}
     for words in (["log", "Walk"], ["ask", "status", "--json", "--model", "offline"]):
-        jobs = {n: lambda h=h, w=words: run_once([*GRIND, *w], h) for n, h in homes.items()}
+        jobs = {n: lambda h=h, w=words: cpu_of([*GRIND, *w], h) for n, h in homes.items()}
         bare, loaded = (cost.ms for cost in interleaved(jobs, 15).values())
         print(f"  grind {words[0]:5}{loaded:5.0f} ms, {bare:.0f} ms  {verdict(loaded / bare, 1.1)}")
     jobs = {name: lambda home=home: first_frame(home) for name, home in homes.items()}
     bare, loaded = (cost.ms for cost in interleaved(jobs, 15).values())
     print(f"  grind chat {loaded:5.0f} ms, {bare:.0f} ms  {verdict(loaded / bare, 1.05)}")
 
-    print("`grind log` with no hooks, against the same with the hooks' watcher taken out")
+    print("CPU of `grind log` with no hooks, against the same with the hooks' watcher taken out")
     stub = "sys.modules['grind_core.extensions.game_hooks'] = types.SimpleNamespace(watch_game=int)"
     jobs = {
-        code: lambda code=code: run_once(
+        code: lambda code=code: cpu_of(
             [
                 sys.executable,
                 "-c",

@@ -126,6 +126,7 @@ def test_claude_code_rules_come_over(grind, configure, encoding):
     claude_settings(Path.home(), encoding, allow=allow, deny=deny, defaultMode="bypassPermissions")
     assert grind("trust", "import").status == 1
     assert len(grind("trust", "import", "--dry-run", "--json").json["added"]) == 7
+    assert "docs.rs" not in grind("trust", "import", "--dry-run", "--json").err
     assert not load_settings().permissions.allow
     assert len(grind("trust", "import", "--yes", "--json").json["skipped"]) == 2
     assert load_settings().permissions.model_dump() == {

@@ -12,7 +12,7 @@ from grind_core.actions.completing import complete_quest
 from grind_core.actions.turn import begin
 from grind_core.agent import compact_conversation
 from grind_core.errors import GrindError
-from grind_core.extensions.closing import end_conversation
+from grind_core.extensions.closing import close_extensions, end_conversation
 from grind_core.extensions.game_hooks import wait_for_game_hooks, watch_game
 from grind_core.extensions.hooks import Hook, Verdict, hook
 from grind_core.settings import load_settings
@@ -255,3 +255,12 @@ async def test_a_call_that_fails_reaches_the_hook_after_it(talk):
     seen = []
     await talk("Go", call("complete_quest", quest="none"), hooks=[Hook("after_tool", seen.append)])
     assert [(event["tool"], event["is_error"]) for event in seen] == [("complete_quest", True)]
+
+
+async def test_a_background_job_does_not_end_the_users_conversation(talk):
+    ended = []
+    await talk("Hello", hooks=[Hook("conversation_end", ended.append)])
+    await asyncio.to_thread(asyncio.run, close_extensions())
+    assert not ended
+    await close_extensions()
+    assert [event["conversation"] for event in ended] == [talk.id]

@@ -31,6 +31,10 @@ LEVEL_ONE = [
     ("find_tools", {"query": "rewards"}),
     ("use_tool", {"name": "rewards", "input": {}}),
     ("read_more", {"id": 1}),
+    ("checklist", {"items": [{"text": "Look"}]}),
+    ("agent_skill", {"name": "debug"}),
+    ("task", {"agent": "explore", "prompt": "Look around"}),
+    ("task_status", {"id": "explore-1"}),
     ("create_quest", {"title": "Mend"}),
 ]
 TABLE = [
@@ -96,8 +100,11 @@ async def test_each_tool_at_each_level(chat, db, project, pages, engine, level, 
     assert not chat.api.refusals
 
 
-def test_the_table_has_every_built_in_tool():
-    assert {tool.name for tool in BUILT_IN} <= {name for name, *_ in TABLE}
+async def test_the_table_has_every_built_in_tool(chat, db):
+    set_trust_level(db, 4)
+    turn = await chat.say("Hi", Reply(calls=[Call("unknown")]))
+    offered = turn.results[0].output.partition("There are: ")[2].rstrip(".").split(", ")
+    assert {*offered, *(tool.name for tool in BUILT_IN)} == {name for name, *_ in TABLE}
 
 
 async def test_the_model_is_told_which_level_unlocks_what(chat):

@@ -95,7 +95,8 @@ def import_rules(
         standing = trust.standing_rules(db, project, "") if project else []
         known = written | ({"allow": written["allow"] + standing} if project else {})
         new = [(verdict, rule) for verdict, rule in found if rule not in known[verdict]]
-        for verdict, rule in new:
+        # The JSON lists them too, so then they are shown only ahead of a question.
+        for verdict, rule in () if as_json and (yes or dry_run) else new:
             warn(
                 f"{verdict:<6}{rule}"
                 + (f"  in {project}" if project and verdict == "allow" else "")

@@ -1,9 +1,11 @@
 """Printing a turn: the reply to stdout, and what happens around it to stderr."""
 
 import gc
+import re
 import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from itertools import takewhile
 
 import typer
 
@@ -13,11 +15,14 @@ from grind_core.extensions.closing import close_extensions
 from grind_core.models.endpoint import close_connections
 from grind_core.text import one_line, shorten
 
+_NOTE = re.compile(r"\[[A-Z].*\]$")
+
 
 class _Printer:
     def __init__(self) -> None:
         self.open_line: str | None = None  # the kind of text whose last line is unfinished
         self.has_model = False  # without one, the reply is the results themselves
+        self.streamed: set[str] = set()  # the calls whose output was shown as it came
 
     def show(self, event: Event) -> None:
         if event.type == "text-delta":
@@ -25,14 +30,18 @@ class _Printer:
         elif event.type == "reasoning" or event.type == "tool-output":
             if sys.stderr.isatty():
                 self._stream(event.type, event.text.replace("\r\n", "\n"))
+                if event.type == "tool-output":
+                    self.streamed.add(event.id)
         elif event.type == "usage":
             self.has_model = True
         elif event.type == "tool-result" and self.has_model:
             # The result, and not the model's word, is what says that something changed.
             failed, colour = (" failed", "red") if event.is_error else ("", "green")
-            self._aside(
-                f"· {event.name}{failed}: {shorten(one_line(event.output[:400]), 160)}", colour
-            )
+            said = event.output
+            if event.id in self.streamed:  # all that is new is Grind's notes on how it ended
+                notes = takewhile(_NOTE.match, reversed(said.splitlines()))
+                said = " ".join(reversed(list(notes))) or "finished"
+            self._aside(f"· {event.name}{failed}: {shorten(one_line(said[:400]), 160)}", colour)
         elif event.type == "subagent":
             if event.state in ("started", "working"):  # its end comes as a result
                 self._aside(f"  {event.id}: {shorten(event.text, 140)}", "cyan")

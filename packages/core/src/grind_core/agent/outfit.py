@@ -1,5 +1,6 @@
 """Fitting a turn out with what the user added: tools, hooks, commands, sub-agents and a trace."""
 
+import asyncio
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -18,7 +19,6 @@ from grind_core.extensions.catalog import load_catalog
 from grind_core.extensions.commands import expand
 from grind_core.extensions.declared import declared_tools
 from grind_core.extensions.hooks import Hook, Hooks, configured_hooks
-from grind_core.extensions.mcp_tools import mcp_tools, servers_of
 from grind_core.extensions.tool_hooks import gate_hooks, joined
 from grind_core.extensions.tool_lists import narrow
 from grind_core.models.messages import Message, UserMessage
@@ -100,7 +100,7 @@ class Outfit:
         if verdict.deny:
             raise GrindError(f"A hook refused the conversation. {verdict.deny}")
         later = Hooks(hooks.all, hooks.about, logging.getLogger("grind.hooks").warning)
-        closing.endings[id] = lambda: later.fire("conversation_end")
+        closing.endings[id] = asyncio.get_running_loop(), lambda: later.fire("conversation_end")
         return verdict.context
 
     async def _equip(self, servers: Mapping[str, Any] | None, only: list[list[str]]) -> None:
@@ -112,8 +112,12 @@ class Outfit:
                 self._warn_once(f"The tool {tool.name} is not used: one of Grind's has that name.")
             else:
                 added.append(tool)
-        if known := servers_of(catalog, servers):
-            added += await mcp_tools(catalog, known, gate.level(), self._warn)
+        if servers or catalog.servers:
+            from grind_core.extensions.mcp_tools import mcp_tools, servers_of
+
+            added += await mcp_tools(
+                catalog, servers_of(catalog, servers), gate.level(), self._warn
+            )
         added = [tool for tool in added if tool.name not in gate.tools]
         tools = [*gate.tools.values(), *added]
         for allowed in (gate.settings.allowed_tools, *only):

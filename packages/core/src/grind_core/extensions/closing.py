@@ -4,17 +4,19 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable
 
-# Each conversation that this process has spoken in, and what to do when it is left.
-endings: dict[str, Callable[[], Awaitable[object]]] = {}
+# Each conversation that this process has spoken in: on which loop, and what to do when it is left.
+endings: dict[str, tuple[asyncio.AbstractEventLoop, Callable[[], Awaitable[object]]]] = {}
 
 
 async def end_conversation(id: str | None) -> None:
-    if id and (end := endings.pop(id, None)):
-        await end()
+    if id and (ending := endings.pop(id, None)):
+        await ending[1]()
 
 
 async def close_extensions() -> None:
-    """End each conversation, and stop the MCP servers that this event loop started."""
-    await asyncio.gather(*map(end_conversation, list(endings)))
+    """End this event loop's conversations and servers. Another thread's loop keeps its own."""
+    here = asyncio.get_running_loop()
+    own = [id for id, (loop, _) in list(endings.items()) if loop is here or loop.is_closed()]
+    await asyncio.gather(*map(end_conversation, own))
     if links := sys.modules.get("grind_core.extensions.mcp_links"):
         await links.close_links()

@@ -62,7 +62,7 @@ class Server(NamedTuple):
 
     def remember(self, tools: list[Json]) -> None:
         if self.in_process is None:
-            draft = private_dir(self._file().parent) / f".{os.getpid()}"
+            draft = private_dir(self._file().parent) / f".{os.urandom(8).hex()}"
             draft.write_text(json.dumps(tools))
             draft.replace(self._file())
 
@@ -186,14 +186,14 @@ def link_to(server: Server) -> Link:
     """The open connection, or else a new one."""
     link = current_link(server)
     if not link or link.is_over:
-        for key in [key for key in _links if key[0].is_closed()]:
-            del _links[key]
+        for key in [key for key in list(_links) if key[0].is_closed()]:
+            _links.pop(key, None)
         link = _links[asyncio.get_running_loop(), server.key] = Link(server)
     return link
 
 
 async def close_links() -> None:
-    own = [key for key in _links if key[0] is asyncio.get_running_loop()]
+    own = [key for key in list(_links) if key[0] is asyncio.get_running_loop()]
     await asyncio.gather(*(_links.pop(key).close() for key in own))
 
 

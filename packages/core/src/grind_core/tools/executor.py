@@ -171,7 +171,7 @@ class Gate:
     async def _admit(self, call: Call) -> tuple[Tool, ToolContext, Json]:
         tool = self.tools.get(call.name)
         if tool is None:
-            names = ", ".join(tool.name for tool in self.offered())
+            names = shorten(", ".join(tool.name for tool in self.offered()), 1500)
             raise GrindError(f"There is no tool {shorten(call.name, 80)}. There are: {names}.")
         context = ToolContext(
             self.db, self.settings, self.workspace, self.conversation, call.key, self.actor,
