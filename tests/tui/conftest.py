@@ -1,3 +1,4 @@
+import gc
 from contextlib import asynccontextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from io import StringIO
@@ -28,7 +29,9 @@ def using(db, tmp_path, monkeypatch):
             yield await Driver(app, pilot).ready()
         await close_connections()
 
-    return run
+    gc.freeze()  # as the app does: walking the SDKs at each collection is slow
+    yield run
+    gc.unfreeze()
 
 
 @pytest.fixture

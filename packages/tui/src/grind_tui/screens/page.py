@@ -173,7 +173,10 @@ class GamePage(Page):
     def action_keys(self) -> None:
         from grind_tui.screens.dialogs.dialog import Reading
 
-        own = {key.action: key for _, key in self._bindings if key.description and not key.system}
+        own: dict[str, Binding] = {}
+        for _, key in self._bindings:
+            if key.description and not key.system:
+                own.setdefault(key.action, key)
         lines = [
             [(f"{self.app.get_key_display(key):>10}  ", "key"), (key.description.capitalize(), "")]
             for action, key in own.items()
