@@ -20,7 +20,7 @@ from grind_core.settings.extensions import HookEvent
 from grind_core.testing import ScriptedModel, call, collect
 from grind_core.tools.executor import GateHooks
 from tests.support.extensions import notices, outputs, write
-from tests.support.gate import User
+from tests.support.gate import User, git
 
 WRITE = call("write_file", path="new.txt", content="x")
 
@@ -264,3 +264,20 @@ async def test_a_background_job_does_not_end_the_users_conversation(talk):
     assert not ended
     await close_extensions()
     assert [event["conversation"] for event in ended] == [talk.id]
+
+
+def test_a_rule_fires_game_hooks_once(grind, game_log, project, home, clock, monkeypatch):
+    config = home / "config.toml"
+    config.write_text(f"desktop_notifications = false\n{config.read_text()}")
+    write(project.parent / ".gitconfig", "[user]\nname = Test\nemail = test@example.com")
+    git(project, "init", "-q")
+    grind("quest", "add", "Write code daily")
+    assert grind("forge", "add", "--commit", ".", "--complete", "write code").status == 0
+    clock.advance(minutes=1)
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, clock().isoformat())
+    git(project, "commit", "--allow-empty", "-qm", "Work")
+    for _ in range(2):
+        clock.advance(minutes=1)
+        grind("forge", "tick")
+    assert [(e["title"], e["actor"]) for e in fired(game_log)] == [("Write code", "rule")]
