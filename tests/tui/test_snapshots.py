@@ -34,8 +34,8 @@ def colours(user):
 
 @pytest.fixture
 def scene(db, add, grind, monkeypatch):
-    seeds, new_ids = count(1), adding.new_ids
-    monkeypatch.setattr(adding, "new_ids", lambda turn: new_ids(turn, bytes([next(seeds)] * 16)))
+    ids = ((f"q{n}aa" * 4, f"q{n}aa") for n in count(2))
+    monkeypatch.setattr(adding, "new_ids", lambda turn: next(ids))
     for title in ("Read daily #mind/books", "Run daily #fitness", "Call the dentist today 3pm"):
         add(title)
     add("Move house", steps=["Pack", "Clean"])
