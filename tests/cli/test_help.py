@@ -1,4 +1,5 @@
 from grind_cli.app import root_command
+from scripts.cli_reference import PAGE, reference
 
 
 def every_command(command, words=()):
@@ -17,3 +18,7 @@ def test_every_command_explains_itself_without_python_types(grind):
 def test_arguments_that_are_not_text_are_still_checked(grind):
     assert [grind("history", "-n", n).status for n in ("3", "0", "x")] == [0, 2, 2]
     assert [grind("review", span).status for span in ("week", "year")] == [0, 2]
+
+
+def test_the_command_reference_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "run: python scripts/cli_reference.py"
