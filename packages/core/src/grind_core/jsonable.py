@@ -7,12 +7,21 @@ from enum import Enum
 from pathlib import PurePath
 from typing import Any
 
+_PLAIN = frozenset({str, int, float, bool, type(None)})
+
 
 def jsonable(value: Any) -> Any:
     """Records become objects, days `YYYY-MM-DD` and moments ISO 8601 with an offset."""
+    kind = type(value)  # the common cases first, since each fact passes through here
+    if kind in _PLAIN:
+        return value
+    if kind is dict:
+        return {str(k): v if type(v) in _PLAIN else jsonable(v) for k, v in value.items()}
+    if kind is list or kind is tuple:
+        return [jsonable(item) for item in value]
     if isinstance(value, Enum):
         return value.value
-    if value is None or isinstance(value, str | int | float):
+    if isinstance(value, str | int | float):
         return value
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")

@@ -30,6 +30,7 @@ from grind_core.vault import quests
 
 MOST_STEPS_AT_ONCE = 200
 _LETTERS, _DIGITS = "abcdefghjkmnpqrstuvwxyz", "23456789"
+_ALPHABETS = (_LETTERS, _DIGITS, *[_LETTERS + _DIGITS] * 14)
 
 
 class NewQuest(NamedTuple):
@@ -68,11 +69,14 @@ def create(turn: Turn, quest: Quest) -> Quest:
     return quest._replace(position=fact.counter)
 
 
+def id_from(seed: bytes) -> str:
+    """A quest's id, from 16 bytes. No start of it is a word."""
+    return "".join([chars[n % len(chars)] for chars, n in zip(_ALPHABETS, seed, strict=True)])
+
+
 def new_ids(turn: Turn, seed: bytes = b"") -> tuple[str, str]:
-    """A quest's id and its short form, which is never a word. 16 bytes of `seed` fix the id."""
-    random = seed or os.urandom(16)
-    alphabets = [_LETTERS, _DIGITS, *[_LETTERS + _DIGITS] * 14]
-    id = "".join(letters[n % len(letters)] for letters, n in zip(alphabets, random, strict=True))
+    """A new quest's id and its short form. A `seed` fixes the id."""
+    id = id_from(seed or os.urandom(16))
     return id, next(
         (id[:n] for n in range(4, 16) if not quests.short_is_taken(turn.db, id[:n])), id
     )

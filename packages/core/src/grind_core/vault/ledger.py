@@ -5,12 +5,15 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
+from typing import Any
 
 from grind_core.game.facts import Fact
 from grind_core.vault.connection import Vault
 
 ORDER = "counter, device, id"
 STANDING = "NOT (SELECT undone FROM batches WHERE batches.id = facts.batch)"
+_INSERT = f"INSERT INTO facts VALUES ({','.join('?' * 11)}) ON CONFLICT (id) DO NOTHING"
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
 
 def append(db: Vault, facts: Iterable[Fact]) -> int:
@@ -18,15 +21,14 @@ def append(db: Vault, facts: Iterable[Fact]) -> int:
     rows = (
         (
             *fact[:7],
-            json.dumps(fact.payload, ensure_ascii=False, separators=(",", ":"), allow_nan=False),
+            _encode(fact.payload),
             fact.recorded_at.isoformat(),
             fact.happened_at and fact.happened_at.isoformat(),
             fact.day.isoformat(),
         )
         for fact in facts
     )
-    insert = f"INSERT INTO facts VALUES ({','.join('?' * 11)}) ON CONFLICT (id) DO NOTHING"
-    return db.sql.executemany(insert, rows).rowcount
+    return db.sql.executemany(_INSERT, rows).rowcount
 
 
 def select(db: Vault, where: str = "1", values: Sequence[object] = ()) -> Iterator[Fact]:
@@ -38,6 +40,17 @@ def select(db: Vault, where: str = "1", values: Sequence[object] = ()) -> Iterat
 def standing(db: Vault, subject: str, kinds: Sequence[str]) -> list[Fact]:
     among = ",".join("?" * len(kinds))
     return list(select(db, f"subject = ? AND kind IN ({among}) AND {STANDING}", (subject, *kinds)))
+
+
+def standing_payloads(db: Vault, subject: str, kinds: Sequence[str]) -> list[tuple[str, int, Any]]:
+    """Only the kind, counter and payload of each, which is quicker to read."""
+    query = (
+        "SELECT kind, counter, payload FROM facts"
+        f" WHERE subject = ? AND {STANDING} AND kind IN ({','.join('?' * len(kinds))})"
+        f" ORDER BY {ORDER}"
+    )
+    rows = db.sql.execute(query, (subject, *kinds))
+    return [(kind, counter, json.loads(payload)) for kind, counter, payload in rows]
 
 
 def of_batch(db: Vault, batch: str) -> Iterator[Fact]:

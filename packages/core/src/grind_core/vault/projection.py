@@ -56,7 +56,7 @@ class Projector:
         )
         emptied = "DELETE FROM totals WHERE kind = ? AND key = ? AND value = 0"
         sql.executemany(emptied, (change[:2] for change in changes))
-        for id in self._quests:
+        for id in sorted(self._quests):  # in the order of the indexes, which keeps their pages warm
             self._refold_quest(id)
         for id in self._rewards:
             self._refold_reward(id)
@@ -116,11 +116,11 @@ class Projector:
 
     def _refold_quest(self, id: str) -> None:
         body: dict[str, Any] = {}
-        for fact in ledger.standing(self.db, id, facts.QUEST_KINDS):
-            if fact.kind != facts.QUEST_CREATED:
-                body |= fact.payload if body else {}
+        for kind, counter, payload in ledger.standing_payloads(self.db, id, facts.QUEST_KINDS):
+            if kind != facts.QUEST_CREATED:
+                body |= payload if body else {}
             elif not body:  # the same import on two devices creates it twice
-                body = fact.payload | {"position": fact.counter}
+                body = payload | {"position": counter}
         finish = self.db.sql.execute(
             "SELECT day FROM day_entries WHERE subject = ? AND occurrence = ? AND counts",
             (id, facts.ONCE),

@@ -1,6 +1,7 @@
 """Reading and storing the quests projection."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -13,6 +14,7 @@ from grind_core.vault.connection import Vault
 OPEN = "status = 'open'"
 CLOSED = "status IN ('completed', 'abandoned')"
 _UNSPACED_SCRIPTS = 0x0E00  # from Thai on, scripts may put no spaces between words
+_encode = json.JSONEncoder(sort_keys=True).encode
 
 
 def store(db: Vault, id: str, body: dict[str, Any]) -> None:
@@ -26,7 +28,7 @@ def store(db: Vault, id: str, body: dict[str, Any]) -> None:
         "REPLACE INTO quests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(id, quest.position, quest.short, words, quest.status, bool(quest.eras)),
-            *(quest.parent, body.get("due"), json.dumps(body, sort_keys=True)),
+            *(quest.parent, body.get("due"), _encode(body)),
         ),
     )
 
@@ -116,6 +118,8 @@ def open_skills(db: Vault) -> list[str]:
 
 def search_words(text: str) -> list[str]:
     """Words without case, accents or punctuation."""
+    if text.isascii():
+        return re.findall("[a-z0-9]+", text.lower())
     plain = unicodedata.normalize("NFKD", text.casefold())
     kept = (c if c.isalnum() else "" if unicodedata.category(c)[0] == "M" else " " for c in plain)
     return "".join(kept).split()
