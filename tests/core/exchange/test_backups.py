@@ -1,4 +1,5 @@
 import os
+import shlex
 import sqlite3
 from contextlib import closing
 
@@ -128,6 +129,22 @@ def test_hidden_damage_stops_writes_and_expires_nothing(grind, bring, fifty, clo
     rescued = grind("export").out
     grind("restore", "1")
     assert bring("rescued.json", rescued)["xp"] == 10
+
+
+def test_a_restore_says_how_to_get_back_what_the_backup_lacks(grind, fifty, vault_file, tmp_path):
+    grind("sync", tmp_path / "shared")
+    grind("backup")
+    grind("log", "Swam")
+    spoil_a_page(vault_file)
+    notes = grind("restore", "latest", "--json").json["notes"]
+    rescue, sync = (shlex.split(note.partition(": grind ")[2]) for note in notes)
+    assert grind(*rescue, "--json").json["xp"] == 10
+    assert sync == ["sync", str(tmp_path / "shared")]
+
+
+def test_a_folder_that_is_missing_is_not_taken_for_a_file(grind, tmp_path):
+    assert "no folder" in grind("backup", f"{tmp_path}/copies/").err
+    assert not (tmp_path / "copies").exists()
 
 
 def test_a_large_vault_is_backed_up_by_another_process(

@@ -172,3 +172,42 @@ def test_no_edit_of_an_export_leaves_a_vault_that_cannot_be_read(device, clock):
                     exported(second, format)
             sql.execute("ROLLBACK TO example")
     assert 60 < refused < 120
+
+
+@pytest.mark.parametrize("format", ["csv", "icalendar"])
+def test_a_schedule_keeps_its_phase_and_its_streak(grind, db, device, clock, format):
+    grind("quest", "add", "Bins", "--repeat", "every 2 weeks on mon")
+    grind("quest", "add", "Standup", "--repeat", "every weekday at 9:30")
+    for days in (1, 1, 1, 2, 0):  # Friday's is done on Saturday
+        grind("done", "standup")
+        clock.advance(days=days)
+    import_source(other := device(), exported(db, format))
+    here, there = (
+        [(q.title, q.upcoming, q.streak) for q in visible_state(one)["quests"]]
+        for one in (db, other)
+    )
+    assert there == here
+
+
+@pytest.mark.parametrize("copied_first", [False, True])
+def test_an_export_can_bring_its_history(device, clock, copied_first):
+    first, second = device(), device()
+    play(first, clock, random.Random(1), 40)
+    if copied_first:
+        import_source(second, exported(first))
+    result = import_source(second, exported(first), keep_history=True)
+    assert bool(result.added) != copied_first and result.batch is None
+    assert visible_state(second) == visible_state(first)
+    with look(first) as here, look(second) as there:
+        assert list(history(there)) == list(history(here))
+
+
+def test_only_an_export_has_a_history_to_keep(grind, tmp_path):
+    (file := tmp_path / "todo.txt").write_text("Buy milk")
+    assert "Leave it out" in grind("import", file, "--keep-history").err
+
+
+def test_no_file_gets_an_ending_that_belies_it(grind, tmp_path):
+    assert ".csv" in grind("export", tmp_path / "a.xlsx").err
+    assert not (tmp_path / "a.xlsx").exists()
+    assert "is a folder" in grind("export", tmp_path, "--force").err

@@ -35,6 +35,8 @@ def command(
     format = format_for(format, file)
     if as_json and not file and format != "json":
         context.fail(f"--json cannot print {format}. Name a file to write it to.")
+    if file and file.is_dir():
+        raise GrindError(f"{file} is a folder. Name a file in it, such as {file / 'grind.json'}")
     if file and file.exists() and not (force and file.is_file()):
         raise GrindError(f"{file} already exists. Give a new name, or replace a file with --force.")
     with open_vault(clock=session.clock, to_rescue=True) as db:

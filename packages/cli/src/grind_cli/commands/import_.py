@@ -32,7 +32,17 @@ def command(
     dates: Annotated[
         str | None, typer.Option(help="dmy or mdy, for dates such as 03/04/2027.")
     ] = None,
-    encoding: Annotated[str, typer.Option(help="Of a file that is not UTF-8.")] = "utf-8",
+    encoding: Annotated[
+        str | None, typer.Option(help="Of a file that is neither UTF-8 nor UTF-16.")
+    ] = None,
+    keep_history: Annotated[
+        bool,
+        typer.Option(
+            "--keep-history",
+            help="For Grind's own export: bring each change as it was made. No one undo takes "
+            "that back.",
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Bring in tasks, habits and history from another app, or from Grind's own export."""
@@ -44,7 +54,13 @@ def command(
     source = Source(file if piped is None else Path("the input"), piped, encoding)
     with session.vault() as db, _progress(source.name) as progress:
         result = import_source(
-            db, source, format=format, dry_run=dry_run, date_order=dates, progress=progress
+            db,
+            source,
+            format=format,
+            dry_run=dry_run,
+            date_order=dates,
+            keep_history=keep_history,
+            progress=progress,
         )
     if as_json:
         print_json(result)
@@ -76,6 +92,9 @@ def _show(result: "Imported") -> None:
         say("", paint("Nothing was changed. Run it without --dry-run to import.", dim=True))
     elif result.batch:
         say("", paint("`grind undo` takes the whole import back.", dim=True))
+        if result.format == "grind":
+            hint = "To see each original change in `grind history`, repeat it with --keep-history."
+            say(paint(hint, dim=True))
 
 
 @contextmanager

@@ -79,7 +79,17 @@ def copy_in(turn: Turn, exported: list[Fact]) -> Tally:
     return _counted(turn, tally, copies, undoings)
 
 
-def _counted(turn: Turn, tally: Tally, copies: list[Fact], undoings: list[Fact]) -> Tally:
+def merge_in(turn: Turn, exported: list[Fact]) -> Tally:
+    """Take the facts in their own batches, as a sync would. They replace any copies of them."""
+    held = merging.versions(turn.db, (fact.id for fact in exported))
+    taken = merging.merge(turn.db, exported, turn.today, turn.calendar.week_start)
+    undone = merging.undone_batches(turn.db)
+    new = [fact for fact in taken if fact.id not in held and fact.batch not in undone]
+    known = sum(f.kind in _RECORDS and f.id in held and f.batch not in undone for f in exported)
+    return _counted(turn, Tally(unchanged=known), new, taken)
+
+
+def _counted(turn: Turn, tally: Tally, copies: list[Fact], others: list[Fact]) -> Tally:
     def subjects(kind: str) -> dict[str, None]:
         return dict.fromkeys(fact.subject for fact in copies if fact.kind == kind)
 
@@ -88,7 +98,7 @@ def _counted(turn: Turn, tally: Tally, copies: list[Fact], undoings: list[Fact])
     tally.rewards = len(subjects(facts.REWARD_DEFINED))
     tally.activities = sum(fact.kind == facts.LOGGED for fact in copies)
     tally.completions = sum(fact.kind == facts.COMPLETED for fact in copies)
-    touched = {fact.subject for fact in copies + undoings} - created.keys()
+    touched = {fact.subject for fact in copies + others} - created.keys()
     tally.updated = {id for id in touched if quests.get(turn.db, id)}
     tally.unchanged = max(tally.unchanged - len(tally.updated), 0)
     return tally

@@ -11,6 +11,8 @@ from grind_core.game.phrases.words import words_of
 
 ORDERS = ("dmy", "mdy")
 _NUMERIC = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+# dateutil reads GMT+1 as POSIX does, an hour behind. Apps mean an hour ahead.
+_OFFSET = re.compile(r"\(?(?:GMT|UTC) ?([+-][\d:]+)\)?(?: \([^()]*\))?$")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
@@ -54,6 +56,7 @@ def _exact(text: str, order: str | None) -> date | datetime | None:
         return date.fromisoformat(text)
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+    text = _OFFSET.sub(r"\1", text)
     if floats(text) or len(text) > 60:
         return None
     try:

@@ -20,12 +20,18 @@ WRITERS = {
 }
 _OTHER_NAMES = {"grind": "json", "todo.txt": "todotxt", "txt": "todotxt", "ics": "icalendar"}
 _OTHER_NAMES |= {"ical": "icalendar", "md": "markdown", "journal": "markdown"}
+_NOT_WRITTEN = ("xlsx", "xls", "ods", "tsv", "pdf", "html", "xml", "yaml", "zip", "gz", "db")
 
 
 def format_for(given: str | None, file: Path | None) -> str:
     """The one named, else the one that the file's ending suggests, else JSON."""
     name = (given or (file.suffix[1:] if file else "")).strip().lower()
     name = _OTHER_NAMES.get(name, name)
+    if not given and name in _NOT_WRITTEN:
+        raise GrindError(
+            f"Grind writes no .{name} files. End the name in .json, .csv (for a spreadsheet), "
+            ".txt, .ics or .md. `grind backup` copies the vault."
+        )
     return one_of("format", name, (*WRITERS,)) if given or name in WRITERS else "json"
 
 

@@ -33,7 +33,8 @@ def read_file(path: Path) -> bytes:
         return read_stream(stream, str(path))
 
 
-def decoded(data: bytes, name: str, encoding: str) -> str:
+def decoded(data: bytes, name: str, encoding: str | None) -> str:
+    encoding = encoding or json.detect_encoding(data)  # UTF-8, unless it starts as UTF-16 or 32
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
@@ -42,8 +43,8 @@ def decoded(data: bytes, name: str, encoding: str) -> str:
         text = "\0"
     if "\0" in text:
         raise GrindError(
-            f"{name} is not {encoding.upper()} text. Save it as UTF-8 (a spreadsheet as CSV), "
-            "or name its encoding: --encoding cp1252, or --encoding utf-16."
+            f"{name} is not {encoding.upper().removesuffix('-SIG')} text. Save it as UTF-8 "
+            "(in Excel, as CSV UTF-8), or name its encoding, such as --encoding cp1252."
         )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from grind_core.actions.turn import Look, Turn, begin, load_calendar
 from grind_core.errors import GrindError
-from grind_core.exchange.copying import copy_in, read_export
+from grind_core.exchange.copying import copy_in, merge_in, read_export
 from grind_core.exchange.dates import ORDERS
+from grind_core.exchange.fitting import fit
 from grind_core.exchange.haul import Haul, Skipped
 from grind_core.exchange.matching import Matcher
 from grind_core.exchange.sources import Source, recognise
@@ -61,21 +62,29 @@ def import_source(
     format: str | None = None,
     dry_run: bool = False,
     date_order: str | None = None,
+    keep_history: bool = False,
     calendar: Calendar | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Imported:
     """A dry run does the same work, so its figures are exact."""
     format, calendar = _format_of(source, format), calendar or load_calendar()
+    if keep_history and format != "grind":
+        raise GrindError(
+            "--keep-history is for Grind's own JSON export. Leave it out: "
+            "another app's past completions come in anyway."
+        )
     order = date_order and one_of("date order", date_order, ORDERS)
     haul, exported = Haul(Look(db, calendar).present, order), []
     if format == "grind":
         exported = read_export(source.json, haul, progress)
     else:
         import_module(f"grind_core.exchange.readers.{READERS[format]}").read(source, haul)
+        fit(haul)
+    source.forget_parsed()
     merging.make_room(db)
     with suppress(_OnlyLooking), begin(db, calendar, actor="import") as turn:
         if format == "grind":
-            tally = copy_in(turn, exported)
+            tally = (merge_in if keep_history else copy_in)(turn, exported)
         else:
             names = db.local("imported_files", [])
             matcher = Matcher(turn, format, familiar=ascii(source.name) in names)

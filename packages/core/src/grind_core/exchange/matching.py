@@ -5,7 +5,7 @@ from collections import Counter
 from hashlib import sha256
 from typing import Any
 
-from grind_core.actions.adding import new_ids
+from grind_core.actions.adding import id_from
 from grind_core.actions.turn import Turn
 from grind_core.exchange.haul import Task
 from grind_core.game import facts
@@ -94,4 +94,4 @@ class Matcher:
         return self._id(*key, self._seen[key])
 
     def _id(self, *key: object) -> str:
-        return new_ids(self.turn, digest(self.format, *key))[0]
+        return id_from(digest(self.format, *key))

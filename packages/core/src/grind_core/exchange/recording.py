@@ -7,7 +7,7 @@ from grind_core.actions.paying import pay_habit
 from grind_core.actions.turn import Turn
 from grind_core.errors import GrindError
 from grind_core.exchange.haul import Done, Haul, Task
-from grind_core.exchange.matching import digest
+from grind_core.exchange.matching import digest, imported_facts
 from grind_core.game import facts
 from grind_core.game.days import DAY
 from grind_core.game.phrases.when import When
@@ -24,8 +24,6 @@ def record_past(turn: Turn, haul: Haul, task: Task, quest: Quest) -> int:
     for day in sorted(set(task.skips)):
         if (facts.SKIPPED, day) not in known:
             turn.record(facts.SKIPPED, quest.id, {"until": day}, day)
-    if task.pause and task.pause[1] not in (e.until for e in past if e.kind == facts.PAUSED):
-        turn.record(facts.PAUSED, quest.id, {"until": task.pause[1]}, task.pause[0])
     so_far: dict[date, float] = {}
     for entry in past:
         if entry.kind == facts.PROGRESSED:
@@ -52,6 +50,19 @@ def record_past(turn: Turn, haul: Haul, task: Task, quest: Quest) -> int:
         days_named = f"{counted(len(spare), 'completion')} from {spare[0].day} on"
         haul.remark(task, f"{days_named} met no open occurrence, and went into the log instead")
     return len(new)
+
+
+def record_pause(turn: Turn, task: Task, quest: Quest) -> None:
+    """Follow the other app when it sets, moves or lifts a wait. The player's own pauses stay."""
+    earlier = imported_facts(turn, quest.id, facts.PAUSED, facts.RESUMED)
+    was = earlier[-1].payload["until"] if earlier and earlier[-1].kind == facts.PAUSED else ""
+    if was == (str(task.pause[1]) if task.pause else "") or (task.grind_id and not task.pause):
+        return
+    if was >= str(turn.today):
+        turn.record(facts.RESUMED, quest.id, {"until": was})
+    own = () if earlier else entries.of_subject(turn.db, quest.id)
+    if task.pause and task.pause[1] not in (e.until for e in own if e.kind == facts.PAUSED):
+        turn.record(facts.PAUSED, quest.id, {"until": task.pause[1]}, task.pause[0])
 
 
 def _pay(turn: Turn, quest: Quest, days: list[When]) -> list[When]:

@@ -4,10 +4,13 @@ import os
 import tempfile
 from datetime import datetime
 from pathlib import Path
+from shlex import quote
 from typing import NamedTuple
 
 from grind_core.errors import GrindError
 from grind_core.exchange.daily import days_kept
+from grind_core.exchange.exporting import export
+from grind_core.exchange.files import replacing
 from grind_core.home import private_dir
 from grind_core.text import counted
 from grind_core.vault import Clock, Vault, backups, open_vault, rules, trust
@@ -48,6 +51,8 @@ def back_up(db: Vault, target: Path | None = None) -> Path:
         return fresh.path
     if target.is_dir():
         target /= f"grind-{db.now().astimezone():%Y-%m-%d-%H%M%S}.db"
+    elif not target.suffix and not target.exists():
+        raise GrindError(f"There is no folder {target}. Make it, or name a file: {target}.db")
     if target.exists():
         raise GrindError(f"{target} already exists. Give a new name, or a folder.")
     if not target.parent.is_dir():
@@ -102,8 +107,10 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
         with open_vault(draft, clock=clock) as old:
             old.sql.execute("PRAGMA journal_mode = WAL")
             allowed, has_rules = _allowances(old), bool(rules.rules.first(old, status="on"))
+            synced_through = old.local("sync_folder")
             rules.disarm(old, "the vault was restored")
         backups.carry_over(NEVER_RESTORED, vault if plan.present else None, draft)
+        rescued = None if plan.present else _rescue(vault, clock)
         if plan.present:
             previous: Path | None = backups.take(vault, "before-restore", clock()).path
             with open_vault(draft) as old, open_vault(vault) as live:
@@ -122,8 +129,15 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
             )
         if has_rules:
             notes.append("The backup's rules are paused until you resume them: see `grind forge`.")
+        if rescued:
+            notes.append(
+                "The damaged vault's game could still be read. To add what the backup lacks: "
+                f"grind import {quote(str(rescued))}"
+            )
         if db.local("sync_folder"):
             notes.append("The next sync brings back any later changes that its folder holds.")
+        elif synced_through:
+            notes.append(f"Sync is off. To join again: grind sync {quote(str(synced_through))}")
     return Restored(plan.backup, plan.holds, previous, notes)
 
 
@@ -152,6 +166,19 @@ def _present(vault: Path, clock: Clock) -> Contents | None:
             return None if damage_in(sql) else backups.contents(vault)
     except DamagedVault:
         return None
+
+
+def _rescue(vault: Path, clock: Clock) -> Path | None:
+    """Export a damaged vault, if the damage has spared its game."""
+    if not vault.exists():
+        return None
+    file = vault.with_name(f"rescued-{clock().astimezone():%Y%m%d-%H%M%S}.json")
+    try:
+        with open_vault(vault, clock=clock, to_rescue=True) as db, replacing(file) as out:
+            export(db, out)
+    except Exception:  # damaged pages can hold anything, and must not stop the restore
+        return None
+    return file
 
 
 def _set_aside(vault: Path, now: datetime) -> Path | None:

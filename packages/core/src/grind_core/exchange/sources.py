@@ -19,7 +19,7 @@ CHECKBOX = r"(?:[-*+]|\d+[.)])[ \t\xa0]+\[([^\]\n]?)\](?![(\[])"
 class Source:
     """A file's bytes, or a folder."""
 
-    def __init__(self, path: Path, data: bytes | None = None, encoding: str = "utf-8") -> None:
+    def __init__(self, path: Path, data: bytes | None = None, encoding: str | None = None) -> None:
         if data is None and not path.exists():
             raise GrindError(f"There is no file {path}.")
         self.path = path
@@ -37,6 +37,11 @@ class Source:
     @cached_property
     def json(self) -> Any:
         return parsed_json(self.text, self.name)
+
+    def forget_parsed(self) -> None:
+        """Parsed JSON takes ten times the memory of its file."""
+        for cached in ("text", "json"):
+            vars(self).pop(cached, None)
 
     @property
     def is_zip(self) -> bool:

@@ -10,10 +10,11 @@ from grind_core.actions.adding import create
 from grind_core.actions.paying import pay_once
 from grind_core.actions.rewards import DEAREST
 from grind_core.actions.turn import Turn
-from grind_core.exchange.fitting import depth_of, fit, fitted_skills, fitted_title
+from grind_core.exchange.fitting import depth_of, fitted_skills, fitted_title
 from grind_core.exchange.haul import Haul, Task
 from grind_core.exchange.matching import Matcher, as_last_imported, digest, imported_facts
-from grind_core.exchange.recording import record_past
+from grind_core.exchange.recording import record_past, record_pause
+from grind_core.exchange.tracked import TrackedTime
 from grind_core.game import facts
 from grind_core.game.phrases.when import When
 from grind_core.game.quests import GOAL_TYPES, Era, Quest
@@ -41,24 +42,27 @@ class Storer:
         self.matcher = matcher
         self.progress = progress
         self.tally = Tally()
+        self._known: set[str] = set()
         self._work_done = self._work = 0
 
     def store(self) -> Tally:
         turn, haul, tally = self.turn, self.haul, self.tally
-        fit(haul)
         self._work = sum(2 + len(task.history) for task in haul.tasks) + len(haul.activities)
+        goals_by_depth = defaultdict(list)
         with turn.in_bulk():
             pairs = self._quests()
             self._activities()
             self._rewards()
-        added = {quest.id for quest in tally.quests}
-        by_depth = defaultdict(list)
-        for task, quest in pairs:
-            by_depth[depth_of(task)].append((task, quest))
-        for depth in sorted(by_depth, reverse=True):  # a goal's pay depends on its steps'
-            with turn.in_bulk():
-                for task, quest in by_depth[depth]:
+            for task, quest in pairs:
+                if quest.type in GOAL_TYPES:
+                    goals_by_depth[depth_of(task)].append((task, quest))
+                else:
                     self._past(task, quest)
+        for depth in sorted(goals_by_depth, reverse=True):  # a goal's pay depends on its steps'
+            with turn.in_bulk():
+                for task, quest in goals_by_depth[depth]:
+                    self._past(task, quest)
+        added = {quest.id for quest in tally.quests}
         tally.updated -= added
         tally.unchanged += len(pairs) - len(added) - len(tally.updated)
         return tally
@@ -76,6 +80,7 @@ class Storer:
                 after=tuple(matches[id(other)][0] for other in task.after),
             )
             if known:
+                self._known.add(quest_id)
                 pairs.append((task, self._follow(task, known, wanted)))
             else:
                 quest = create(self.turn, wanted._replace(short=self.matcher.short_for(quest_id)))
@@ -149,7 +154,9 @@ class Storer:
 
     def _past(self, task: Task, quest: Quest) -> None:
         turn, before = self.turn, self.turn.recorded
-        if not quest.deleted and (task.history or task.amounts or task.skips or task.pause):
+        if quest.status == "open" and (task.pause or quest.id in self._known):
+            record_pause(turn, task, quest)
+        if not quest.deleted and (task.history or task.amounts or task.skips):
             self.tally.completions += record_past(turn, self.haul, task, quest)
         if task.is_done and quest.status == "open" and not quest.eras:
             when = task.finished or When(turn.today)
@@ -160,10 +167,14 @@ class Storer:
         self._advance(1 + len(task.history))
 
     def _activities(self) -> None:
-        for key, where, title, when, seconds, tags in self.haul.activities:
+        tracked = TrackedTime(self.turn, self.haul.activities)
+        for activity in self.haul.activities:
+            key, where, title, when, seconds, tags = activity
             subject = digest(self.matcher.format, key).hex()
             if when.day > self.turn.today:
                 self.haul.report(where, f"left out: {when.day} is still to come")
+            elif clash := tracked.clash_with(activity):
+                self.haul.report(where, clash)
             elif merging.has_entry(self.turn.db, subject):
                 self.tally.unchanged += 1
             else:

@@ -80,6 +80,7 @@ def _task(haul: Haul, where: str, item: Any, changes: list[Placed]) -> Task:
     if item.walk("VALARM"):
         haul.remark(task, "its alarm is not carried. `grind remind` sets one")
     if "X-GRIND-REPEAT" in item:
+        task.due = When(haul.when(start).day) if start else task.due  # where the schedule starts
         set_repeat(haul, task, str(item["X-GRIND-REPEAT"]))
     if "RRULE" in item or task.schedule:
         _repeat(haul, task, item, start or due or haul.present.today, due, changes)

@@ -6,17 +6,22 @@ from grind_core.errors import GrindError
 from grind_core.exchange.haul import Done, Haul, Task
 from grind_core.exchange.readers.timing import past_date, set_due, set_repeat
 from grind_core.exchange.sources import CHECKBOX, Source
+from grind_core.text import one_line
 
 _ITEM = re.compile(rf"([ >]*){CHECKBOX}\s*(.*)")
 _FENCE = re.compile(r"[ >]*(`{3,}|~{3,})")
 _DATED = re.compile(r"(📅|✅|➕|❌|⏳|🛫|\bdue:)\ufe0f? ?(\d{4}-\d\d-\d\d)")
 _REPEAT = re.compile(r"🔁\ufe0f? ?([\w ,]+)")
+# The same marks in the Dataview spelling, such as [due:: 2027-01-04].
+_MARKS = {"due": "📅", "completion": "✅", "created": "➕", "cancelled": "❌"}
+_MARKS |= {"scheduled": "⏳", "start": "🛫", "repeat": "🔁"}
+_FIELD = re.compile(rf"[\[(]({'|'.join(_MARKS)}):: ?(\d{{4}}-\d\d-\d\d|every [\w ,]+)[\])]")
 _TAG = re.compile(r"(?:^|(?<=\s))#([^\W\d][\w/-]*)")
 
 
 def read(source: Source, haul: Haul) -> None:
     heading, fence = "", ""
-    above: list[tuple[int, Task]] = []  # the items that a deeper line belongs to
+    above: list[tuple[str, Task]] = []  # the items that a deeper line belongs to, by margin
     for number, raw in enumerate(source.text.split("\n"), 1):
         line = raw.replace("\xa0", " ").expandtabs(4)
         mark = _FENCE.match(line)
@@ -29,14 +34,14 @@ def read(source: Source, haul: Haul) -> None:
                 else ""
             )
             continue
-        indent, item = len(line) - len(line.lstrip(" >")), _ITEM.match(line)
-        while line.strip() and above and above[-1][0] >= indent:
+        margin, item = line.removesuffix(line.lstrip(" >")), _ITEM.match(line)
+        while line.strip() and above and not margin.startswith(f"{above[-1][0]} "):
             above.pop()
         if item:
             task = _task(haul, f"line {number}", item[2], item[3])
             task.parent = above[-1][1] if above else None
             task.context = task.parent.title if task.parent else heading
-            above.append((indent, task))
+            above.append((margin, task))
             haul.tasks.append(task)
         elif above:
             above[-1][1].notes.append(line.strip())
@@ -48,9 +53,10 @@ def read(source: Source, haul: Haul) -> None:
 
 
 def _task(haul: Haul, where: str, box: str, text: str) -> Task:
+    text = _FIELD.sub(lambda field: f"{_MARKS[field[1]]} {field[2]}\0", text)
     dates, repeat = dict(_DATED.findall(text)), _REPEAT.search(_DATED.sub("|", text))
     text = _REPEAT.sub("", _DATED.sub("\0", text)).replace("\0", " ")
-    task = Task(where, _TAG.sub("", text).strip() or text, skills=_TAG.findall(text))
+    task = Task(where, one_line(_TAG.sub("", text)) or text, skills=_TAG.findall(text))
     task.notes = [
         f"{label}: {dates[m]}" for m, label in (("⏳", "Scheduled"), ("🛫", "Starts")) if m in dates
     ]

@@ -9,7 +9,7 @@ from grind_core.errors import GrindError
 from grind_core.exchange.haul import Done, Haul, Task
 from grind_core.exchange.readers.records import records_of, text_of, words
 from grind_core.exchange.sources import Source
-from grind_core.game.days import DAY
+from grind_core.game.days import DAY, FOREVER
 from grind_core.game.phrases.when import When
 from grind_core.game.schedules import Schedule, from_rule
 from grind_core.text import counted
@@ -31,6 +31,7 @@ _PERIODS = {name: period for names, period in _UNITS.items() for name in names.s
 _PLACED = {"id", "uuid", "description", "status", "entry", "modified", "end", "due", "urgency"}
 _PLACED |= {"project", "tags", "annotations", "depends", "wait", "start"}
 _PLACED |= {"recur", "rtype", "mask", "imask", "parent", "template", "last"}
+_SOMEDAY = re.compile(r"9999\d{4}T\d{6}Z|2038011[789]T\d{6}Z")  # from 2.6 on, and before it
 
 
 def read(source: Source, haul: Haul) -> None:
@@ -38,6 +39,9 @@ def read(source: Source, haul: Haul) -> None:
     children: dict[str, list[tuple[str, Record]]] = defaultdict(list)
     for number, record in enumerate(records_of(source.json), 1):
         with haul.record(where := f"task {number}"):
+            for name in ("due", "wait", "scheduled", "until"):
+                if _SOMEDAY.fullmatch(str(record.get(name))):
+                    record[name] = "someday"
             if record.get("parent"):
                 children[str(record["parent"])].append((where, record))
             else:
@@ -69,7 +73,8 @@ def _task(haul: Haul, where: str, uuid: str, record: Record) -> Task:
     task.notes = [text_of(note["description"]) for note in record.get("annotations") or ()]
     for name, value in record.items():
         is_date = re.fullmatch(r"\d{8}T\d{6}Z", str(value))
-        if name not in _PLACED and value is not None and (name != "until" or "recur" not in record):
+        is_placed = name in _PLACED or (name == "until" and "recur" in record)
+        if value is not None and (not is_placed or (name, value) == ("due", "someday")):
             shown = haul.deadline(datetime.fromisoformat(value)).day if is_date else value
             task.notes.append(f"{name.capitalize()}: {shown}")
     if record.get("recur"):
@@ -81,6 +86,8 @@ def _task(haul: Haul, where: str, uuid: str, record: Record) -> Task:
         task.abandoned = ended.day if ended else today
     elif status == "completed":
         task.is_done, task.finished = True, ended
+    elif record.get("wait") == "someday" and not task.schedule:
+        task.pause = today, FOREVER
     elif (wait := _day(haul, record.get("wait"))) and wait.day > today and not task.schedule:
         task.pause = today, wait.day - DAY
     if record.get("start") and status == "pending":
@@ -128,4 +135,4 @@ def _moment(haul: Haul, text: Any) -> When | None:
 
 
 def _day(haul: Haul, text: Any) -> When | None:
-    return haul.deadline(datetime.fromisoformat(text)) if text else None
+    return haul.deadline(datetime.fromisoformat(text)) if text and text != "someday" else None

@@ -8,7 +8,10 @@ from grind_core.game.phrases.when import When
 
 
 def set_due(haul: Haul, task: Task, text: str) -> None:
-    task.due, task.due_floats = read_date(haul, text), floats(text)
+    start, _, end = (part.strip() for part in text.rpartition("→"))  # Notion's span of days
+    task.due, task.due_floats = read_date(haul, end), floats(end)
+    if task.due and start:
+        task.notes.append(f"Starts: {start}")
     if not task.due:
         haul.keep_in_note(task, "Due", text, "the due date cannot be read")
 
