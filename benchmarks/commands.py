@@ -1,16 +1,27 @@
-"""Each game command, from start to exit, on an empty vault and on long histories.
+"""Each command, from start to exit, on an empty vault and on long histories.
 
-python benchmarks/commands.py [--seed N] [--rounds N] [--scales 1 10] [--keep FOLDER]
+python benchmarks/commands.py [--rounds N] [--largest 1|10]
+
+Import, export, backup, restore and sync are in exchange.py, and the daemon is in forge.py.
 """
 
 import argparse
-import random
-import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from measuring import GRIND, TYPER_FLOOR, compile_sources, interleaved, run_once, verdict
+from measuring import (
+    GRIND,
+    SEED,
+    SIZES,
+    TYPER_FLOOR,
+    compile_sources,
+    home_with,
+    interleaved,
+    print_table,
+    run_once,
+    verdict,
+)
 
 # In this order a round leaves the game as it found it, but for one finished quest.
 COMMANDS = {
@@ -36,49 +47,64 @@ COMMANDS = {
     "review week": ["review", "week"],
     "stats": ["stats"],
 }
+OTHERS = {
+    "quest pause": ["quest", "pause", "--all"],
+    "quest resume": ["quest", "resume", "--all"],
+    "ask (offline)": ["ask", "what's due", "--model", "offline"],
+    "remind": ["remind", "Stretch", "--at", "in 2 days"],
+    "memory add": ["memory", "add", "Likes tea"],
+    "forge tick": ["forge", "tick"],
+    "daemon status": ["daemon", "status"],
+    "mcp list": ["mcp", "list"],
+    "trust log": ["trust", "log"],
+    **{
+        name: [name]
+        for name in (
+            "brief",
+            "calendar",
+            "config",
+            "conversations",
+            "delegate",
+            "extensions",
+            "forge",
+            "inbox",
+            "memory",
+            "trust",
+            "usage",
+            "--help",
+        )
+    },
+}
 AGAINST_FLOOR = dict.fromkeys(("quest add", "done", "status", "today"), 1.15)
 AGAINST_EMPTY = dict.fromkeys((*AGAINST_FLOOR, "undo"), 1.2) | {"stats": 3}
 
 
-def homes(folder, kept, seed, scales):
-    made = {"empty": folder / "empty"}
-    run_once([*GRIND, "quest", "add", "Read habit000 daily"], made["empty"])
-    for scale in scales:
-        original = kept / f"history-{seed}-{scale}"
-        if not original.exists():
-            script = Path(__file__).with_name("history.py")
-            run_once([GRIND[0], script, original, str(seed), str(scale)])
-        name = "ten years" if scale == 1 else f"{scale}× that"
-        made[name] = shutil.copytree(original, folder / f"scale-{scale}")
-    return made
-
-
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--rounds", type=int, default=11)
-    parser.add_argument("--scales", type=int, nargs="+", default=[1])
-    parser.add_argument("--keep", type=Path, help="where to keep the histories between runs")
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--largest", type=int, default=10)
     options = parser.parse_args()
     compile_sources()
     with tempfile.TemporaryDirectory() as folder:
-        vaults = homes(Path(folder), options.keep or Path(folder), options.seed, options.scales)
-        jobs = {"floor": partial(run_once, TYPER_FLOOR)} | {
-            (name, size): partial(run_once, [*GRIND, *args], home)
-            for name, args in COMMANDS.items()
-            for size, home in vaults.items()
-        }
-        costs = interleaved(jobs, options.rounds)
-    report(costs, vaults, options.seed)
+        sizes = {name: scale for name, scale in SIZES.items() if scale <= options.largest}
+        homes = {name: home_with(n, Path(folder) / f"scale-{n}") for name, n in sizes.items()}
+
+        def jobs(commands):
+            return {
+                (name, size): partial(run_once, [*GRIND, *args], home)
+                for name, args in commands.items()
+                for size, home in homes.items()
+            }
+
+        floor = {"floor": partial(run_once, TYPER_FLOOR)}
+        costs = interleaved(floor | jobs(COMMANDS), options.rounds) | interleaved(jobs(OTHERS), 3)
+    report(costs, homes)
 
 
-def report(costs, sizes, seed):
+def report(costs, sizes):
     floor = costs["floor"].ms
-    print(f"Seed {seed}. Typer floor: {floor:.0f} ms, {costs['floor'].peak_mb:.0f} MB\n")
-    print(f"{'':24}" + "".join(f"{size:>18}" for size in sizes))
-    for name in COMMANDS:
-        cells = (f"{costs[name, s].ms:.0f} ms {costs[name, s].peak_mb:4.0f} MB" for s in sizes)
-        print(f"{name:24}" + "".join(f"{cell:>18}" for cell in cells))
+    print(f"Seed {SEED}. Typer floor: {floor:.0f} ms, {costs['floor'].peak_mb:.0f} MB\n")
+    print_table(costs, COMMANDS | OTHERS, sizes)
     print()
     for size in ("empty", "ten years"):
         for name, target in AGAINST_FLOOR.items():

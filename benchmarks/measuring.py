@@ -2,9 +2,11 @@
 
 import compileall
 import os
+import random
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -13,6 +15,10 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[1]
 GRIND = [sys.executable, shutil.which("grind", path=Path(sys.executable).parent)]
 TYPER_FLOOR = [sys.executable, str(ROOT / "benchmarks/floors/typer_floor.py"), "add", "x"]
+# benchmarks/run sets both, so that its parts share one set of histories.
+SEED = int(os.environ.get("BENCH_SEED") or random.randrange(10**6))
+KEPT = Path(os.environ.get("BENCH_KEEP") or Path(tempfile.gettempdir()) / "grind-histories")
+SIZES = {"empty": 0, "ten years": 1, "ten times that": 10}
 
 
 class Cost(NamedTuple):
@@ -22,6 +28,28 @@ class Cost(NamedTuple):
 
 def compile_sources():
     compileall.compile_dir(ROOT / "packages", quiet=1)
+
+
+def home_with(scale, home):
+    """A home of its own with that much history. At scale 0 it has one habit and no history."""
+    if not scale:
+        run_once([*GRIND, "quest", "add", "Read habit000 daily"], home)
+        return home
+    original = KEPT / f"history-{SEED}-{scale}"
+    if not original.exists():
+        script, draft = ROOT / "benchmarks/history.py", Path(tempfile.mkdtemp())
+        run_once([sys.executable, script, draft, str(SEED), str(scale)])
+        KEPT.mkdir(parents=True, exist_ok=True)
+        shutil.move(draft, original)
+    shutil.copytree(original, home)
+    return home
+
+
+def print_table(costs, rows, columns):
+    print(f"{'':26}" + "".join(f"{column:>22}" for column in columns))
+    for row in rows:
+        cells = (costs[row, column] for column in columns)
+        print(f"{row:26}" + "".join(f"{c.ms:>10,.1f} ms {c.peak_mb:5.0f} MB" for c in cells))
 
 
 def run_once(command, home=None):

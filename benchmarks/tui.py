@@ -16,8 +16,7 @@ from pathlib import Path
 from statistics import median
 
 import psutil
-from history import make_history
-from measuring import GRIND, ROOT, compile_sources, verdict
+from measuring import GRIND, ROOT, SIZES, compile_sources, home_with, run_once, verdict
 
 from grind_core.agent import archive
 from grind_core.agent.conversation import Conversation
@@ -91,7 +90,7 @@ class Bench:
         home = self.folder / name
         if not home.exists():
             if years:
-                make_history(home, seed=41)
+                home_with(int(years), home)
             with open_vault(home / "vault.db") as db, db.write():
                 held = Conversation(db, archive.create(db))
                 for n in range(messages // 2, 0, -1):
@@ -234,18 +233,24 @@ def idle(bench, seconds=15):
 
 def pages(bench):
     signs = {"F2": " to go", "F3": "abandoned", "F4": "Quests that train it", "F5": "XP by month"}
-    with bench.chat(bench.home("years", 10_000, years=True)) as terminal:
-        terminal.wait_for("ay something")
-        times = {key: [] for key in signs}
-        for _ in range(4):
-            for key, sign in signs.items():
-                terminal.settle()
-                sent = terminal.type(key)
-                times[key].append(terminal.wait_for(sign) - sent)
-    for name, (first, *later) in zip(
-        ("Today", "Quests", "Skills", "Stats"), times.values(), strict=True
-    ):
-        show(f"Opening {name}, ten years", ms(median(later)), f"first time {ms(first)}")
+    for size, scale in SIZES.items():
+        home = bench.folder / f"pages-{scale}"
+        home_with(scale, home)
+        for words in (["add", "Sketch daily #art"], ["done", "Sketch"]):
+            run_once([*GRIND, *words], home)
+        with bench.chat(home) as terminal:
+            terminal.wait_for("ay something")
+            times = {key: [] for key in signs}
+            for _ in range(4):
+                for key, sign in signs.items():
+                    terminal.settle()
+                    sent = terminal.type(key)
+                    times[key].append(terminal.wait_for(sign) - sent)
+            memory = terminal.process.memory_info().rss / 2**20
+        names = ("Today", "Quests", "Skills", "Stats")
+        for name, (first, *later) in zip(names, times.values(), strict=True):
+            show(f"Opening {name}, {size}", ms(median(later)), f"first time {ms(first)}")
+        show(f"Memory after all four, {size}", f"{memory:.0f} MB")
 
 
 if __name__ == "__main__":

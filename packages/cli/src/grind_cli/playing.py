@@ -10,6 +10,7 @@ import typer
 from grind_cli import session
 from grind_cli.offers import open_quests
 from grind_cli.output import at_terminal, paint, print_json, say, warn
+from grind_cli.waiting import still_working
 from grind_core.actions.turn import Look, Turn, begin, look
 from grind_core.display.lines import Line, wrapped
 from grind_core.extensions.game_hooks import watch_game
@@ -45,14 +46,14 @@ OptionalQuestWords = Annotated[
 
 @contextmanager
 def looking() -> Iterator[Look]:
-    with session.vault() as db, look(db) as seen:
+    with still_working(), session.vault() as db, look(db) as seen:
         yield seen
 
 
 def act(action: Callable[[Turn], "Receipt"], as_json: bool, *, quest_as_json: bool = False) -> None:
     """Run an action as the player, and print its receipt once it is saved."""
     watch_game()
-    with session.vault() as db, begin(db) as turn:
+    with still_working(), session.vault() as db, begin(db) as turn:
         receipt = action(turn)
     if as_json and quest_as_json and receipt.quest:
         print_json(receipt.quest._asdict() | {"batch": receipt.batch})
