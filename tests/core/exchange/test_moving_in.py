@@ -120,3 +120,30 @@ def test_dataview_fields_are_read_as_the_marks_are(bring, listed):
     assert bring("a.md", "\n".join(lines))["completions"] == 1
     quests = listed()
     assert (quests["Tax"]["due"], quests["Bins out"]["repeat"]) == ("2027-02-01", "every Tue")
+
+
+def test_a_task_moved_to_another_section_is_the_same_task(bring, grind):
+    bring("board.md", "- [ ] Paint\n- [ ] Sand\n  - [ ] Door")
+    moved = "# Doing\n- [ ] Sand\n  - [ ] Door\n  - [ ] Sill\n# Done\n- [x] Paint"
+    result = bring("board.md", moved)
+    assert (result["added"], result["completions"]) == (1, 1)
+    assert bring("board.md", moved)["batch"] is None
+    assert "0/2 steps" in grind("quest", "list").out
+    assert bring("board.md", "# Next year\n- [ ] Paint")["added"] == 1
+
+
+def test_a_task_that_gains_a_project_is_the_same_task(bring, listed):
+    bring("todo.txt", "Call mum")
+    assert bring("todo.txt", "(A) Call mum +family")["added"] == 0
+    assert listed()["Call mum"]["skills"] == ["family"]
+    assert bring("todo.txt", "Call mum +family\nCall mum +work")["added"] == 1
+    assert bring("other.txt", "Call mum +club")["added"] == 1
+
+
+def test_done_txt_is_the_history_of_what_repeats_in_todo_txt(bring, listed):
+    lines = [f"x 2026-12-{day} Water rec:+1w due:2026-12-{day}" for day in (14, 21, 28)]
+    bring("todo.txt", f"{lines[-1]}\nWater rec:+1w due:2027-01-04")
+    result = bring("done.txt", "\n".join(lines))
+    assert (result["added"], result["completions"]) == (0, 2)
+    assert listed()["Water"]["streak"] == 3
+    assert bring("done.txt", "\n".join(lines))["batch"] is None

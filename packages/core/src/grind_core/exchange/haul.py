@@ -46,6 +46,7 @@ class Task:
     after: list["Task"] = field(default_factory=list)
     is_done: bool = False
     finished: When | None = None  # None too when the file does not say when
+    was_repeating: bool = False  # one finished time of a habit that is not in this file
     abandoned: date | None = None
     history: list[Done] = field(default_factory=list)
     amounts: dict[date, float] = field(default_factory=dict)

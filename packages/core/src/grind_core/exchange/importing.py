@@ -86,10 +86,7 @@ def import_source(
         if format == "grind":
             tally = (merge_in if keep_history else copy_in)(turn, exported)
         else:
-            names = db.local("imported_files", [])
-            matcher = Matcher(turn, format, familiar=ascii(source.name) in names)
-            tally = Storer(turn, haul, matcher, progress).store()
-            db.set_local("imported_files", list(dict.fromkeys([ascii(source.name), *names]))[:200])
+            tally = Storer(turn, haul, Matcher(turn, format, source.path), progress).store()
         result = _result(turn, format, tally, haul, dry_run)
         if dry_run:
             raise _OnlyLooking

@@ -1,8 +1,10 @@
 """Which quest a task from another app is, so that importing it again adds nothing."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from grind_core.actions.adding import id_from
@@ -35,19 +37,67 @@ def as_last_imported(turn: Turn, id: str) -> Quest | None:
     return read_quest(id, body)
 
 
-class Matcher:
-    """Gives each task of one file its ids. `familiar`: a file of that name was imported before."""
+Match = tuple[str, Quest | None]  # a task's id, and its quest if there is one
+MOST_FILES_REMEMBERED = 200
 
-    def __init__(self, turn: Turn, format: str, familiar: bool) -> None:
+
+class Matcher:
+    """Gives each task of one file its ids."""
+
+    def __init__(self, turn: Turn, format: str, path: Path) -> None:
         self.turn = turn
         self.format = format
-        self.familiar = familiar
+        self._name = ascii(path.name)
+        self._names = turn.db.local("imported_files", [])
+        self._place = f"imported:{digest(format, path.resolve()).hex()}" if path.is_file() else None
         self._seen: Counter[tuple[object, ...]] = Counter()
         self._claimed: set[str] = set()
         self._shorts: set[str] = set()
 
-    def match(self, task: Task) -> tuple[str, Quest | None]:
-        """Its id, and the quest if there is one. Ask about open tasks before finished ones."""
+    def match_all(self, tasks: Sequence[Task]) -> dict[int, Match]:
+        """By the `id()` of each task. The file is remembered for its next import."""
+        open_first = sorted(tasks, key=lambda task: task.finished is not None)
+        matches = {id(task): self._match(task) for task in open_first}
+        nameless = [task for task in open_first if task.key is None and not task.grind_id]
+        if self._place and nameless:
+            gone = self._gone(self.turn.db.local(self._place, []))
+            for task in nameless:
+                if not matches[id(task)][1] and (quest := self._moved(task, gone)):
+                    matches[id(task)] = quest.id, quest
+            self.turn.db.set_local(self._place, [matches[id(task)][0] for task in nameless])
+        names = list(dict.fromkeys([self._name, *self._names]))
+        self.turn.db.set_local("imported_files", names[:MOST_FILES_REMEMBERED])
+        return matches
+
+    def habit_of(self, task: Task) -> Quest | None:
+        """The habit that this finished task was one time of, if another file brought it."""
+        if not (task.was_repeating and task.finished):
+            return None
+        quest = quests.get(self.turn.db, self._id(task.title.casefold(), task.context, 1))
+        return quest if quest and quest.eras else None
+
+    def _gone(self, last_time: list[str]) -> dict[str, list[Quest]]:
+        """The quests that are no longer where this file had them, by their title there."""
+        gone = defaultdict(list)
+        for id in last_time:
+            if id not in self._claimed and (quest := quests.get(self.turn.db, id)):
+                gone[(as_last_imported(self.turn, id) or quest).title.casefold()].append(quest)
+        return gone
+
+    def _moved(self, task: Task, gone: dict[str, list[Quest]]) -> Quest | None:
+        """A task that has gone to another section or project, as to a Done column."""
+        namesakes = gone.get(task.title.casefold(), [])
+        for at, quest in enumerate(namesakes):
+            is_anew = not task.is_done and imported_facts(self.turn, quest.id, facts.COMPLETED)
+            if (
+                not is_anew
+                and bool(quest.eras) == bool(task.schedule)
+                and self._is_same(quest, task)
+            ):
+                return namesakes.pop(at)
+        return None
+
+    def _match(self, task: Task) -> Match:
         if task.grind_id and re.fullmatch("[a-z][2-9][a-z2-9]{14}", task.grind_id):
             id = task.grind_id
             if id in self._claimed:  # a row copied in a spreadsheet
@@ -82,7 +132,8 @@ class Matcher:
     def _is_same(self, quest: Quest, task: Task) -> bool:
         before = as_last_imported(self.turn, quest.id) or quest
         same_due = task.due_floats or before.due == (task.due and task.due.day)
-        if not (same_due or task.schedule or (self.familiar and quest.status == "open")):
+        may_move = self._name in self._names and quest.status == "open"
+        if not (same_due or task.schedule or may_move):
             return False
         if not task.finished or task.finished.day == quest.finished:
             return True

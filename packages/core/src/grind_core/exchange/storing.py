@@ -11,7 +11,7 @@ from grind_core.actions.paying import pay_once
 from grind_core.actions.rewards import DEAREST
 from grind_core.actions.turn import Turn
 from grind_core.exchange.fitting import depth_of, fitted_skills, fitted_title
-from grind_core.exchange.haul import Haul, Task
+from grind_core.exchange.haul import Done, Haul, Task
 from grind_core.exchange.matching import Matcher, as_last_imported, digest, imported_facts
 from grind_core.exchange.recording import record_past, record_pause
 from grind_core.exchange.tracked import TrackedTime
@@ -69,12 +69,19 @@ class Storer:
 
     def _quests(self) -> list[tuple[Task, Quest]]:
         tasks = self.haul.tasks
-        open_first = sorted(tasks, key=lambda task: task.finished is not None)
-        matches = {id(task): self.matcher.match(task) for task in open_first}
+        matches = self.matcher.match_all(tasks)
         goals = {id(task.parent) for task in tasks}
         pairs = []
+        histories: dict[str, Task] = {}
         for task in tasks:
             quest_id, known = matches[id(task)]
+            if not known and id(task) not in goals and (habit := self.matcher.habit_of(task)):
+                if habit.id not in histories:
+                    histories[habit.id] = Task(task.where, task.title, schedule=habit.schedule)
+                    pairs.append((histories[habit.id], habit))
+                done = Done(task.finished or When(self.turn.today), task.due and task.due.day)
+                histories[habit.id].history.append(done)
+                continue
             wanted = self._as_quest(task, quest_id, id(task) in goals)._replace(
                 parent=matches[id(task.parent)][0] if task.parent else None,
                 after=tuple(matches[id(other)][0] for other in task.after),

@@ -77,6 +77,8 @@ def _as_habit(haul: Haul, members: list[tuple[Task, dict[str, str]]]) -> list[Ta
     unfinished = [member for member in members if not member[0].is_done]
     finished = [task for task, _ in members if task.is_done]
     if not unfinished:
+        for task in finished:
+            task.was_repeating = True
         return finished
     habit, tags = unfinished[-1]
     if "repeat" in tags:
