@@ -56,3 +56,9 @@ def test_undoing_an_old_edit_keeps_a_newer_one(player):
     player.do("quest", "edit", "paper", "--difficulty", "hard")
     player.do("undo", renamed)
     assert player.show("essay")["difficulty"] == "hard"
+
+
+def test_undoing_an_import_says_that_it_was_one(player, tmp_path):
+    (tmp_path / "list.md").write_text("- [x] Stretch\n- [ ] Walk\n")
+    player.do("import", tmp_path / "list.md")
+    assert "Undid: An import of 3 changes" in player.do("undo")

@@ -75,6 +75,8 @@ def change_of(seen: Look, batch: Batch, *, nested: bool = False) -> Change:
     paid = [line for line in lines if line.factors]
     main = lines[-1] if first[-1].kind == facts.TIMER_STARTED else (paid or lines)[0]
     summary = main.text + (f" and {len(paid) - 1} more" if paid[1:] else "")
+    if batch.actor == "import":
+        summary = f"An import of {counted(count, 'change')}"
     at = seen.calendar.local(first[0].recorded_at)
     return Change(batch.id[:SHORT_ID], at, batch.actor, batch.undone, summary, xp, lines)
 
