@@ -7,6 +7,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -138,6 +139,7 @@ class Gate:
         except Exception as error:
             return _presentable(_failure(error))
         context.stream = lambda text: on_output(call, secrets.mask(text))
+        context.confirm = partial(self._confirm, tool, context, call)
         on_start(call)
         try:
             result = await tool.run(context, arguments)
@@ -228,6 +230,21 @@ class Gate:
         if not context.approved:
             self._settle(tool, context, intent.subject, decision)
         return None
+
+    async def _confirm(
+        self, tool: Tool, context: ToolContext, call: Call, why: str, preview: Preview
+    ) -> bool | None:
+        """Asked each time, so no hook or standing answer says yes. Only `why` is logged."""
+        if not self.approve:
+            return None
+        request = request_for(call, context, Intent("", ()), Decision("ask", why), preview)
+        async with self._asking:
+            given = await self.hooks.approval(request) if self.hooks.approval else None
+            if given is None or as_answer(given).choice != "no":
+                given = await self.approve(request)
+        agreed = as_answer(given).choice != "no"
+        self._log(tool, context, "approved" if agreed else "denied", "", why)
+        return agreed
 
     def _record(
         self,

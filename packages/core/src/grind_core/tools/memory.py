@@ -5,15 +5,15 @@ from typing import Annotated
 from grind_core.actions import memory
 from grind_core.actions.turn import Look
 from grind_core.game.days import Calendar
-from grind_core.tools.tool import ToolContext, ToolResult, tool
+from grind_core.tools.tool import Preview, ToolContext, ToolResult, tool
 from grind_core.vault import conversations, memories
-from grind_core.vault.memories import Kind
+from grind_core.vault.memories import Kind, Memory
 
 MOST_MEMORIES, MOST_PASSAGES = 8, 5
 
 
 @tool(level=1)
-def remember(
+async def remember(
     context: ToolContext,
     text: str,
     kind: Kind = "fact",
@@ -38,7 +38,9 @@ def remember(
         outside=outside,
     )
     # A page could otherwise plant an order that every later conversation would read.
-    allowed, why = wanted._replace(pinned=wanted.pinned and not outside), ""
+    may_pin = await _ask_to_pin(context, wanted) if wanted.pinned and outside else True
+    allowed = wanted._replace(pinned=wanted.pinned and bool(may_pin))
+    why = "The user said no." if may_pin is False else ""
     try:
         saved = memory.remember(seen, allowed, budget)
     except memory.NoRoomToPin as error:
@@ -73,6 +75,14 @@ def recall(context: ToolContext, query: str) -> ToolResult:
         hit.conversation.outside and hit.kind != "user" for hit in passages
     )
     return ToolResult("\n".join(lines) or "Nothing matches. Try other words.", outside=outside)
+
+
+async def _ask_to_pin(context: ToolContext, wanted: Memory) -> bool | None:
+    if context.actor != "companion":  # unattended work should not stop to wait for this
+        return None
+    notes = ("Yes pins it: each later conversation will read it.", "No saves it unpinned.")
+    why = "this conversation holds outside content, which may have suggested it"
+    return await context.confirm(why, Preview("text", wanted.text, notes))
 
 
 def _look(context: ToolContext) -> Look:

@@ -56,6 +56,10 @@ class Intent:
     preview: Callable[[], Preview] = Preview  # called only if there is a question to ask
 
 
+async def _nobody_to_ask(question: str, preview: Preview) -> bool | None:
+    return None
+
+
 @dataclass
 class ToolContext:
     db: Vault
@@ -66,6 +70,8 @@ class ToolContext:
     actor: str
     policy: Policy
     stream: Callable[[str], None] = lambda text: None  # live output; call it on the event loop
+    # Ask the user about a part of the call, whatever the level. None if nobody can be asked.
+    confirm: Callable[[str, Preview], Awaitable[bool | None]] = _nobody_to_ask
     subagent: str = ""  # the one that makes the call for the actor, if any
     intent: Intent | None = None  # what the gate let through
     approved: bool = False  # by the user, for this very call
