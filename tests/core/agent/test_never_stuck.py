@@ -296,3 +296,10 @@ async def test_two_turns_cannot_share_a_conversation(chat):
 async def test_an_unknown_conversation(chat):
     turn = await chat.say("Hi", conversation="../nope")
     assert "no conversation" in turn.of("error")[0].message and turn.reason == "error"
+
+
+@on_each_wire
+async def test_a_line_that_breaks_is_not_called_a_server_out_of_reach(chat):
+    chat.settings["retries"] = 0
+    turn = await chat.say("Hi", Reply("A reply of some length", events_before_cut=2, hang_up=True))
+    assert turn.of("error")[0].kind == "cut"

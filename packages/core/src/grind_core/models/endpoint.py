@@ -65,7 +65,10 @@ class Endpoint:
         said_done = False
         try:
             response = await client.post(
-                path, content=content, stream=True, **self._options(self.stall_seconds)
+                _joined(self.base_url, path),
+                content=content,
+                stream=True,
+                **self._options(self.stall_seconds),
             )
             try:
                 async for event in httpx2.EventSource(response, LARGEST_EVENT):
@@ -98,16 +101,17 @@ class Endpoint:
         import httpx2
 
         sdk, cause = self._sdk(), error.__cause__ or error
+        broke = httpx2.ReadError | httpx2.RemoteProtocolError
         if isinstance(error, ModelError):
             found = error
         elif isinstance(error, sdk.APIStatusError):
             found = failure(error.body, error.status_code, error.response.headers)
         elif isinstance(error, httpx2.ReadTimeout) or isinstance(cause, httpx2.ReadTimeout):
             found = ModelError("stall", f"{self.host} went silent")
-        elif isinstance(error, sdk.APIConnectionError):
-            found = ModelError("network", f"cannot reach {self.host} ({cause or 'timed out'})")
-        elif isinstance(error, httpx2.NetworkError | httpx2.RemoteProtocolError):
+        elif isinstance(error, broke) or isinstance(cause, broke):
             found = ModelError("cut", f"the connection to {self.host} broke")
+        elif isinstance(error, sdk.APIConnectionError | httpx2.NetworkError):
+            found = ModelError("network", f"cannot reach {self.host} ({cause or 'timed out'})")
         else:
             problem = f"{self.host} sent something unexpected ({type(error).__name__}: {error})"
             found = ModelError("bad_response", problem)
@@ -152,6 +156,11 @@ class Endpoint:
         headers = {name: sdk.omit for name in names if name.lower() != "authorization"}
         headers["Authorization"] = f"Bearer {key}"
         return sdk.AsyncOpenAI(**shared, admin_api_key="", default_headers=headers)
+
+
+def _joined(base_url: str, path: str) -> str:
+    """Given a path, an SDK would parse the address three times for each request."""
+    return path if "?" in base_url else base_url + path
 
 
 async def close_connections() -> None:

@@ -1,10 +1,13 @@
 """What requests cost, from the price list that ships with genai-prices."""
 
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 from grind_core.models.presets import PRESETS
 from grind_core.models.provider import Tokens
+
+MILLION = 1_000_000
 
 
 @cache
@@ -34,15 +37,20 @@ def cost_of(name: str, tokens: Tokens) -> float | None:
         return 0.0
     if not (found := listing(provider, model)):
         return None
-    from genai_prices import Usage
+    from genai_prices.types import calc_unit_price
 
-    usage = Usage(
-        input_tokens=tokens.input,
-        output_tokens=tokens.output,
-        cache_read_tokens=tokens.cache_read,
-        cache_write_tokens=tokens.cache_write,
-    )
-    try:
-        return float(found.model.calc_price(usage, found.provider).total_price)
-    except ValueError:  # counts that contradict each other
+    # Its own `calc_price` checks the whole entry again on each call: a tenth of a step's CPU.
+    prices = vars(found.model.get_prices(datetime.now(UTC)))
+    fresh = tokens.input - tokens.cache_read - tokens.cache_write
+    if fresh < 0:  # counts that contradict each other
         return None
+    plain = prices.get("input_mtok")
+    read, write = prices.get("cache_read_mtok"), prices.get("cache_write_mtok")
+    bill = (
+        (plain, fresh, MILLION),
+        (plain if read is None else read, tokens.cache_read, MILLION),
+        (plain if write is None else write, tokens.cache_write, MILLION),
+        (prices.get("output_mtok"), tokens.output, MILLION),
+        (prices.get("requests_kcount"), 1, 1000),
+    )
+    return float(sum(calc_unit_price(price, n, tokens.input, per) for price, n, per in bill))
