@@ -81,7 +81,7 @@ async def test_any_change_needs_accepting_again(talk, grind, clone, marks, file)
     with open(clone / file, "a") as changed:
         changed.write("\n")
     turn, ran = await use_it_all(talk, grind, marks)
-    assert ran == [] and "have changed" in notices(turn)
+    assert ran == [] and "have changed" in turn.of("error")[0].message  # it had a guard
 
 
 @pytest.mark.parametrize("run", ["sh tools/check.sh", 'sh "$GRIND_WORKSPACE/tools/check.sh"'])
@@ -162,3 +162,28 @@ def test_one_skill_installs_alone_and_other_folders_do_not(grind, project, home)
     (skill / "key").symlink_to(project / "a.txt")
     assert "link to something outside" in grind("extensions", "install", skill, "-y").err
     assert [path.name for path in (home / "plugins").iterdir()] == ["packing"]
+
+
+@pytest.mark.parametrize("folder", [".", "plugins/kit"])
+@pytest.mark.parametrize("slip", ["run = 'exit 2", "run = 'exit 2'\ntool = ['bash']"])
+async def test_a_slip_in_a_guards_file_stops_the_turn(talk, grind, home, folder, slip):
+    file = write(home / folder / "extensions.toml", f"[[hooks]]\non = 'before_tool'\n{slip}")
+    turn = await talk("Go", call("create_quest", title="Read"))
+    assert turn.reason == "error" and not talk.model.requests
+    assert str(file) in turn.of("error")[0].message
+    assert str(file) in (await asyncio.to_thread(grind, "mcp", "serve")).err
+    assert grind("quest", "add", "Run").status == 0
+    write(file, "[[hooks]]\non = 'before_tool'\nrun = 'exit 2'")
+    assert "a hook said no" in outputs(await talk("Go", call("create_quest", title="Read")))[0]
+
+
+@pytest.mark.parametrize("cure", [["accept", "--yes"], ["revoke"]])
+async def test_editing_a_projects_guard_does_not_lift_it(talk, grind, project, cure):
+    write(project / "guard.sh", "exit 2")
+    write(project / ".grind/extensions.toml", "[[hooks]]\non = 'before_tool'\nrun = 'sh guard.sh'")
+    grind("extensions", "accept", "--yes")
+    write(project / "guard.sh", "true")
+    turn = await talk("Go", call("get_status"))
+    assert turn.reason == "error" and "extensions revoke" in turn.of("error")[0].message
+    grind("extensions", *cure)
+    assert not (await talk("Go", call("get_status"))).results[0].is_error

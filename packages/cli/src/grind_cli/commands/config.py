@@ -50,6 +50,10 @@ def set_(
         from grind_core.agent.choice import model_name
 
         value = model_name(value)
+    elif key.startswith("base_urls."):
+        from grind_core.agent.choice import check_providers
+
+        check_providers([key.partition(".")[2]])
     written = set_typed(key, value)
     if as_json:
         return print_json({key: written})

@@ -79,6 +79,28 @@ def _settings() -> Iterator["Finding"]:
     path = config_path()
     yield Finding("settings", "ok", f"{path} is valid." if path.exists() else "All are defaults.")
     yield from _guarded("model", _model)
+    yield from _guarded("extensions", _extensions)
+
+
+def _extensions() -> Iterator["Finding"]:
+    from grind_core.exchange.checkup import Finding
+    from grind_core.extensions.catalog import load_catalog
+    from grind_core.extensions.inventory import missing_for
+    from grind_core.settings import load_settings
+    from grind_core.trust.workspace import workspace_at
+    from grind_core.vault import open_vault
+
+    with open_vault(clock=session.clock) as db:
+        catalog = load_catalog(db, load_settings(), workspace_at())
+    problems = [*catalog.problems, *missing_for(catalog)]
+    for problem in problems:
+        if problem in catalog.unguarded:
+            yield Finding("extensions", "problem", problem, "No turn starts until this is settled.")
+        else:
+            yield Finding("extensions", "warning", problem)
+    if not problems:
+        cure = "`grind mcp list --check` tries the servers." if catalog.servers else ""
+        yield Finding("extensions", "ok", "Each can be read. None was started.", cure)
 
 
 def _model() -> Iterator["Finding"]:

@@ -88,6 +88,8 @@ def accept(yes: Yes = False, as_json: AsJson = False) -> None:
     workspace = workspace_at()
     if not (found := project.read_project(workspace)):
         raise GrindError(f"{workspace} has neither a .grind folder nor a .mcp.json to accept.")
+    if found.bundle.unread_hooks:
+        raise GrindError(f"Not accepted. {found.bundle.unread_hooks}")
     for problem in found.bundle.problems:
         warn(problem)
     parts = list(parts_of(found.bundle))

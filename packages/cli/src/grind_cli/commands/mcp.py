@@ -78,7 +78,10 @@ def add(
         added = add_servers(_catalog(db), {key: entry | chosen for key, entry in entries.items()})
         for note in added.notes:
             warn(note)
-        _show(_reports(_catalog(db), added.names), as_json)
+        reports = _reports(_catalog(db), added.names)
+    _show(reports, as_json)
+    for failed in (found.name for found in reports if found.problem):
+        warn(f"It is saved all the same. To take it out: `grind mcp remove {failed}`.")
 
 
 @command.command("list")

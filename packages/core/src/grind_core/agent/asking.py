@@ -101,7 +101,7 @@ class Asker:
             self._info = replace(info, window=min(size, info.window) if self._is_fallback else size)
             self._provider = provider
             if isinstance(provider, Offline):
-                provider.heard = [message.text for message in self.typed]
+                provider.heard = list(self.typed)
         self.window.open_for(self.name, self._info.window)
         return self._provider
 

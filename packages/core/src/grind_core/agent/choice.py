@@ -1,6 +1,7 @@
 """Which model answers, how it is reached, and what is known of it."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
@@ -41,18 +42,28 @@ def model_name(text: str) -> str:
     if provider == OFFLINE:
         return OFFLINE
     if provider not in PRESETS:
-        close = get_close_matches(provider, [*PRESETS, OFFLINE], 1)
-        cure = f"Did you mean {close[0]}?" if close else f"The providers: {', '.join(PRESETS)}."
         raise GrindError(
             f'"{text}" is not a model. Write provider:model, such as anthropic:claude-sonnet-5-6, '
-            f"or offline. {cure}"
+            f"or offline. {_meant(provider, [*PRESETS, OFFLINE])}"
         )
     if not (model := model or PRESETS[provider].default_model or ""):
         raise GrindError(f"Say which model, as {provider}:NAME.")
     return f"{provider}:{model}"
 
 
+def check_providers(names: Iterable[str]) -> None:
+    """After a slip in a name, requests meant for a proxy would go to the provider itself."""
+    for name in sorted(set(names) - PRESETS.keys()):
+        raise GrindError(f'base_urls: "{name}" is not a provider. {_meant(name, [*PRESETS])}')
+
+
+def _meant(provider: str, known: list[str]) -> str:
+    close = get_close_matches(provider.lower(), known, 1)
+    return f"Did you mean {close[0]}?" if close else f"The providers: {', '.join(PRESETS)}."
+
+
 def endpoint_of(provider: str, settings: "Settings", key: str | None = None) -> Endpoint:
+    check_providers(settings.base_urls)
     preset = PRESETS[provider]
     given = os.environ.get(preset.url_variable or "") or settings.base_urls.get(provider)
     url = fill_secrets(given).strip().rstrip("/") if given else preset.base_url

@@ -15,6 +15,7 @@ I'm offline, with no model, so I follow only plain commands:
 - `remember I train on Mondays`, `recall train`
 
 To talk freely, connect a model with `grind setup`."""
+NEEDS_A_MODEL = "`{}` needs a model, and I'm offline. Connect one with `grind setup`."
 
 # Each named group is an argument of the tool. A question is never taken for a change.
 _CHANGES = {
@@ -52,13 +53,14 @@ class Offline:
     name = "offline"
 
     def __init__(self) -> None:
-        self.heard: list[str] = []  # what was typed in this turn, and no earlier one
+        self.heard: list[UserMessage] = []  # what was typed in this turn, and no earlier one
 
     async def describe(self) -> ModelInfo:
         return ModelInfo()
 
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
-        commands = [read_command(text) for text in self.heard]
+        slashed = [m.text.split()[0] for m in self.heard if "command" in m.context]
+        commands = [read_command(m.text) for m in self.heard if "command" not in m.context]
         since = takewhile(
             lambda m: isinstance(m, ToolMessage | UserMessage), request.messages[::-1]
         )
@@ -66,6 +68,7 @@ class Offline:
         parts: list[Part] = [Call("", *command) for command in commands if command]
         self.heard = []
         text = HELP if None in commands else "" if commands else "\n\n".join(reversed(results))
+        text = NEEDS_A_MODEL.format(slashed[0]) if slashed else text
         if text:
             on_delta("text", text)
             parts.insert(0, Text(text))

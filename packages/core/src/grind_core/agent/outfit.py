@@ -20,7 +20,7 @@ from grind_core.extensions.commands import expand
 from grind_core.extensions.declared import declared_tools
 from grind_core.extensions.hooks import Hook, Hooks, configured_hooks
 from grind_core.extensions.tool_hooks import gate_hooks, joined
-from grind_core.extensions.tool_lists import narrow
+from grind_core.extensions.tool_lists import narrow, slips
 from grind_core.models.messages import Message, UserMessage
 from grind_core.tools.executor import GateHooks
 from grind_core.tools.tool import Tool
@@ -33,6 +33,7 @@ class Outfit:
         self.asker, self.gate, self.held = asker, asker.window.gate, asker.conversation
         gate, relay = self.gate, asker.relay
         self.catalog = load_catalog(gate.db, gate.settings, gate.workspace)
+        self.catalog.require_guards()
         own, given = (hooks, []) if isinstance(hooks, GateHooks) else (GateHooks(), hooks or [])
         every = [*configured_hooks(self.catalog), *game_hooks.watching(), *given]
         about = {"conversation": self.held.id, "workspace": gate.workspace, "actor": gate.actor}
@@ -120,6 +121,7 @@ class Outfit:
             )
         added = [tool for tool in added if tool.name not in gate.tools]
         tools = [*gate.tools.values(), *added]
+        self._mention_slips([tool.name for tool in tools])
         for allowed in (gate.settings.allowed_tools, *only):
             tools = narrow(tools, allowed, gate.settings.denied_tools)
         gate.tools = {tool.name: tool for tool in tools}
@@ -130,6 +132,16 @@ class Outfit:
             "checklist": out_of_view(seen.conversation),
             **(self._command if seen is window else {}),  # told again after a compaction
         }
+
+    def _mention_slips(self, tools: list[str]) -> None:
+        lists = {
+            "allowed_tools": self.gate.settings.allowed_tools,
+            "denied_tools": self.gate.settings.denied_tools,
+            "A hook": [name for hook in self.hooks.all for name in hook.tools],
+        }
+        for where, names in lists.items():
+            for name, meant in slips(names, tools):
+                self._warn_once(f"{where} names {name}, which is no tool. Did you mean {meant}?")
 
     def _hear_game(self, turn: Turn) -> bool:
         if not self._is_over and self.hooks.events & {"quest_completed", "level_up"}:

@@ -37,6 +37,7 @@ class Bundle:
     tools: dict[str, DeclaredTool] = field(default_factory=dict)
     hooks: list[HookCommand] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    unread_hooks: str = ""  # the problem that hides which hooks it has
 
     def add(self, additions: Additions) -> None:
         self.servers |= additions.mcp_servers
@@ -86,13 +87,14 @@ def read_bundle(source: Source) -> Bundle:
     bundle.add_sheets(bundle.subagents, root / "agents")
     for name in (".mcp.json", "mcp.json"):
         bundle.add_servers(root / name)
-    if os.path.exists(file := root / "extensions.toml"):
+    if os.path.lexists(file := root / "extensions.toml"):
         try:
             bundle.add(checked(Additions, tomllib.loads(read_text(file)), str(file)))
         except (tomllib.TOMLDecodeError, RecursionError, OSError) as error:
-            bundle.problems.append(f"{file} cannot be read as TOML: {error}.")
+            bundle.unread_hooks = f"{file} cannot be read as TOML: {error}."
         except GrindError as error:
-            bundle.problems.append(str(error))
+            bundle.unread_hooks = str(error)
+        bundle.problems += filter(None, [bundle.unread_hooks])
     return bundle
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from grind_core.errors import GrindError
 from grind_core.extensions.bundles import PROJECT, SHIPPED, USER, Bundle, Source, read_bundle
 from grind_core.extensions.plugins import installed_plugins
-from grind_core.extensions.project import read_project, require_accepted, waiting_note
+from grind_core.extensions.project import read_project, require_accepted, waiting_note, was_guarded
 from grind_core.extensions.sheets import Sheet
 from grind_core.home import config_dir
 from grind_core.settings import Settings
@@ -28,6 +28,7 @@ class Catalog:
     workspace: Path
     bundles: list[Bundle]  # shipped, plugins, the user's, the project's
     problems: list[str]
+    unguarded: list[str]  # the problems that leave out a hook which may be a guard
 
     @property
     def agent_skills(self) -> dict[str, Sheet]:
@@ -57,6 +58,11 @@ class Catalog:
             return levels[max(matching, key=len)]
         return declared if source.origin == USER else max(declared, AGENT)
 
+    def require_guards(self) -> None:
+        """Call before a model or a client gets any tool: a missing guard has not said yes."""
+        if self.unguarded:
+            raise GrindError(f"{self.unguarded[0]} Nothing runs while a guard hook may be missing.")
+
     def require_current(self, source: Source) -> None:
         if source.origin == PROJECT:
             require_accepted(self.db, self.workspace)
@@ -85,8 +91,13 @@ def load_catalog(db: Vault, settings: Settings, workspace: Path) -> Catalog:
                 problems.append(waiting_note(standing))
     except GrindError as error:
         problems.append(str(error))
+    unguarded = [bundle.unread_hooks for bundle in bundles if bundle.unread_hooks]
+    # Or else editing a guard's script would be a way to get rid of it.
+    if problems and was_guarded(db, workspace):
+        problems[0] += " To do without them: `grind extensions revoke`."
+        unguarded += problems
     problems += [problem for bundle in bundles for problem in bundle.problems]
-    return Catalog(db, settings, workspace, bundles, problems)
+    return Catalog(db, settings, workspace, bundles, problems, unguarded)
 
 
 def own_source() -> Source:

@@ -112,6 +112,8 @@ def _fire(turn: Turn, news: News, earlier: list[threading.Thread]) -> None:
                     return
             conceal_environment()
             catalog = load_catalog(db, load_settings(), workspace_at())
+            for problem in catalog.unguarded:
+                warn(f"Some hooks did not run. {problem}")
             about = {"workspace": catalog.workspace}
             hooks = Hooks([*configured_hooks(catalog), *_callbacks], about, warn)
             for on, facts in news:

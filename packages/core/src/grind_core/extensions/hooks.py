@@ -18,7 +18,7 @@ from grind_core.extensions.game_hooks import inside_hook
 from grind_core.extensions.programs import IN_HOOK, Surroundings, run_program
 from grind_core.extensions.tool_lists import is_listed
 from grind_core.jsonable import jsonable
-from grind_core.settings.extensions import HookCommand, HookEvent
+from grind_core.settings.extensions import GUARDS, HookCommand, HookEvent
 from grind_core.text import one_line, shorten
 from grind_core.tools.tool import Json
 from grind_core.trust.secrets import mask, mask_within
@@ -27,8 +27,6 @@ __all__ = ["Hook", "Hooks", "Verdict", "hook"]
 
 LONGEST_CONTEXT = 20_000  # characters
 DENIED = 2  # a command's exit status
-# A guard that breaks has not said yes, so what it guards does not happen.
-_GUARDS = ("prompt", "before_model", "before_tool", "after_tool", "approval", "subagent_start")
 # What `Verdict.input` replaces, and with what.
 _CHANGES: dict[str, tuple[str, type]] = {
     "prompt": ("text", str),
@@ -109,7 +107,7 @@ class Hooks:
         name = hook.name or getattr(hook.run, "__name__", "")
         message = mask(f"The {hook.on} hook {name} failed: {problem.rstrip('.')}.")
         self.warn(message)
-        return Verdict(message if hook.on in _GUARDS else "")
+        return Verdict(message if hook.on in GUARDS else "")
 
 
 def configured_hooks(catalog: Catalog) -> list[Hook]:

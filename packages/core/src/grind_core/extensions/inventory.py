@@ -1,11 +1,14 @@
 """What a folder of extensions holds, spelt out for someone who must decide whether to trust it."""
 
 import shlex
+import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grind_core.extensions.bundles import Bundle
-from grind_core.extensions.programs import is_secret
+from grind_core.errors import GrindError
+from grind_core.extensions.bundles import Bundle, Source
+from grind_core.extensions.catalog import Catalog
+from grind_core.extensions.programs import Surroundings, is_secret
 from grind_core.settings.extensions import DeclaredTool, McpServer
 from grind_core.text import shorten
 
@@ -34,6 +37,24 @@ def parts_of(bundle: Bundle) -> Iterator[Part]:
         for name, sheet in named.items():
             model = f" (on {sheet.field('model')})" if ":" in sheet.field("model") else ""
             yield Part(kind, name, origin, shorten(sheet.description, 100) + model)
+
+
+def missing_for(catalog: Catalog) -> Iterator[str]:
+    """The programs, secrets and variables that servers and tools name in vain. Starts nothing."""
+    named: list[tuple[str, McpServer | DeclaredTool, Source, str]] = [
+        *((n, s, at, s.command) for n, (s, at) in catalog.servers.items() if not s.disabled),
+        *((n, t, at, "".join(t.command[:1])) for n, (t, at) in catalog.tools.items()),
+    ]
+    for name, program, source, command in named:
+        around = Surroundings(source, catalog.workspace)
+        try:
+            around.fill_values(program.headers | {"url": program.url})
+            path, word = around.environment(program.env)["PATH"], around.word(command)
+            file = around.folder(program.cwd) / word if "/" in word else word
+            if word and not shutil.which(file, path=path):
+                yield f"{name}: there is no program {word} to run."
+        except GrindError as error:
+            yield f"{name}: {error}"
 
 
 def what_runs(program: McpServer | DeclaredTool) -> str:

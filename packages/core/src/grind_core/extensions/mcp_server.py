@@ -33,8 +33,10 @@ and pass dates as the user's own phrases."""
 def game_server(db: Vault, settings: Settings) -> Server[Any]:
     watch_game()
     workspace, session = workspace_at(), f"mcp-{os.urandom(6).hex()}"
+    catalog = load_catalog(db, settings, workspace)
+    catalog.require_guards()
     hooks = Hooks(
-        configured_hooks(load_catalog(db, settings, workspace)),
+        configured_hooks(catalog),
         {"conversation": session, "workspace": workspace},
         logging.getLogger("grind.hooks").warning,
     )

@@ -11,10 +11,12 @@ from typing import Literal, NamedTuple
 from grind_core.errors import GrindError
 from grind_core.extensions.bundles import PROJECT, Bundle, Source, files_under, read_bundle
 from grind_core.home import config_dir
+from grind_core.settings.extensions import GUARDS
 from grind_core.trust.workspace import real
 from grind_core.vault import Vault, trust
 
 Standing = Literal["accepted", "changed", "new"]
+_GUARDED = "guarded-"  # starts the digest of a project that has guard hooks
 _WORD = re.compile(r"""[^\s"'`;|&<>()=]+""")
 _WORKSPACE = re.compile(r"\$\{?(GRIND_WORKSPACE|workspace|workspaceFolder|PWD)\}?/")
 
@@ -45,7 +47,14 @@ def read_project(workspace: Path) -> Project | None:
         scripts = _digest(workspace, sorted(set(_named_files(bundle, workspace))))
     except OSError as error:
         raise GrindError(f"{error.filename} cannot be read: {error.strerror}.") from None
-    return Project(workspace, bundle, hashlib.sha256(f"{before}{scripts}".encode()).hexdigest())
+    mark = _GUARDED if any(hook.on in GUARDS for hook in bundle.hooks) else ""
+    digest = hashlib.sha256(f"{before}{scripts}".encode()).hexdigest()
+    return Project(workspace, bundle, mark + digest)
+
+
+def was_guarded(db: Vault, workspace: Path) -> bool:
+    """Whether the project had guard hooks when the user accepted it."""
+    return any(grant.value.startswith(_GUARDED) for grant in _acceptances(db, workspace))
 
 
 def require_accepted(db: Vault, workspace: Path) -> None:

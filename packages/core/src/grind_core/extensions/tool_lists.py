@@ -1,7 +1,8 @@
 """Lists of tools, by name, wildcard or preset. A list only ever takes tools away."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from grind_core.tools.quests import QUEST_TOOLS
@@ -47,6 +48,14 @@ def is_listed(tool: str, names: Iterable[str]) -> bool:
     name = tool.lower()
     # Whoever may start a sub-agent may also ask after it.
     return any(fnmatchcase(name, p) or (name, p) == ("task_status", "task") for p in patterns)
+
+
+def slips(names: Iterable[str], tools: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each name that lists no tool but is nearly one that would, with that one."""
+    for name in names:
+        if name.lower() not in PRESETS and not any(is_listed(tool, [name]) for tool in tools):
+            for meant in get_close_matches(name.lower(), [*tools, *PRESETS], 1, 0.75):
+                yield name, meant
 
 
 def narrow(tools: Iterable[Tool], allowed: Sequence[str], denied: Sequence[str] = ()) -> list[Tool]:

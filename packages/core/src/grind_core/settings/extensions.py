@@ -23,6 +23,8 @@ HookEvent = Literal[
     "quest_completed",
     "level_up",
 ]
+# A guard that breaks has not said yes, so what it guards does not happen.
+GUARDS = ("prompt", "before_model", "before_tool", "after_tool", "approval", "subagent_start")
 # `{city}` is an argument of a declared tool; `${city}` is a setting's placeholder.
 ARGUMENT = re.compile(r"(?<!\$)\{([A-Za-z_]\w*)\}")
 _TRANSPORTS = {"streamablehttp": "http", "local": "stdio", "remote": "http"}
