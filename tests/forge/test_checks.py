@@ -33,8 +33,10 @@ def test_passing_is_what_completes_it(grind, checked, project):
 
 def test_attaching_needs_trust_and_removing_frees_the_quest(grind, db, checked):
     checked("Fix the bug"), set_trust_level(db, 1)
-    assert "needs trust level 3" in grind("quest", "check", "fix", "--run", "true").err
-    assert "did not run" in grind("done", "fix").err
+    for words in (["quest", "check", "fix"], ["forge", "add", "--at", "hourly"]):
+        assert "Run `grind trust 3`, then this again" in grind(*words, "--run", "true").err
+    refused = grind("done", "fix").err
+    assert "did not run" in refused and "--remove` takes the check off" in refused
     grind("quest", "check", "fix", "--remove")
     assert grind("done", "fix", "--json").json["xp"] == 30
 
@@ -73,3 +75,11 @@ def test_a_commit_runs_the_check(grind, checked, project, told):
     assert told() == []
     (project / "passed").touch(), git(project, "commit", "--allow-empty", "-qm", "Fix")
     assert told() == ["Completed Fix the bug, +39 XP"]
+
+
+def test_showing_a_quest_shows_its_check(grind, checked, project):
+    checked("Fix the bug")
+    assert f"Must pass\n  {CHECK}\n  in {project}" in grind("quest", "show", "fix").out
+    assert grind("quest", "show", "fix", "--json").json["check"]["command"] == CHECK
+    grind("quest", "check", "fix", "--remove")
+    assert grind("quest", "show", "fix", "--json").json["check"] is None

@@ -29,4 +29,5 @@ def require_passing(quest: Quest) -> None:
         try:
             asyncio.run(pass_check(db, load_settings(), quest, approve=approve, on_output=relay))
         except CheckFailed as failure:
-            raise GrindError(failure.verdict if failure.ran else str(failure)) from None
+            way_out = f"`grind quest check {quest.short} --remove` takes the check off."
+            raise GrindError(failure.verdict if failure.ran else f"{failure}\n{way_out}") from None

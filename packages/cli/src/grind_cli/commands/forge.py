@@ -55,7 +55,8 @@ def add_rule(
     add: Annotated[str | None, _option("TEXT", "Add a quest.", "Do")] = None,
     notify: Annotated[str | None, _option("TEXT", "Tell you. `{what}` is the cause.", "Do")] = None,
     run: Annotated[
-        str | None, _option("COMMAND", "Run it in this folder, sandboxed.", "Do")
+        str | None,
+        _option("COMMAND", "Run it in this folder, sandboxed. Needs trust level 3.", "Do"),
     ] = None,
     ask: Annotated[str | None, _option("TEXT", "Ask the companion.", "Do")] = None,
     as_json: AsJson = False,

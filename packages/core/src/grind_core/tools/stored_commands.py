@@ -17,6 +17,7 @@ from grind_core.trust.secrets import mask
 from grind_core.trust.wildcards import literal
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault
+from grind_core.vault.trust import trust_level
 
 if TYPE_CHECKING:
     from grind_core.settings import Settings
@@ -72,6 +73,12 @@ async def admit_typed(
     keeper = Tool("bash", "", {}, keep, level=AGENT, intent=intent)
     gate = Gate(db, settings, [keeper], workspace=workspace, approve=typed, actor="user")
     result = await gate.run(Call("", "bash", {}, ""))
+    if result.is_error and (level := trust_level(db)) < AGENT:
+        raise GrindError(
+            f"{refused}: any command that Grind runs, even your own, needs trust level {AGENT}, "
+            f"and the level is {level}.\nRun `grind trust {AGENT}`, then this again. The companion "
+            "can then also read files and the web, and asks before it edits or runs anything."
+        )
     if result.is_error:
         raise GrindError(result.output.replace("Not run: ", f"{refused}: ", 1))
 

@@ -16,7 +16,10 @@ def command(
     remove: Annotated[bool, typer.Option("--remove", help="Take the check off.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show, set or remove the command that a quest must pass, such as its tests."""
+    """Show, set or remove the command that a quest must pass, such as its tests.
+
+    Setting one and running it need trust level 3.
+    """
     from grind_core.actions.checks import attach_check, checkable, remove_check
     from grind_core.actions.finding import find_quest
     from grind_core.actions.turn import Look, load_calendar
