@@ -136,3 +136,17 @@ def test_files_from_real_calendars(grind, clock, configure, name, year, expected
     clock.set(f"{year}-01-01 12:00")
     grind("calendar", "add", SHARED / f"vevent-{name}.ics")
     assert starts(grind, 180) == [f"{year}-{start}" for start in expected]
+
+
+@pytest.mark.parametrize("ending", [b"\r", b"  \n", b"\t\r\n", b"\n  \n", b"\r\r\n"])
+def test_line_endings_and_blanks_change_nothing(grind, tmp_path, ending):
+    (tmp_path / "work.ics").write_bytes(ics(*STANDUP).encode().replace(b"\n", ending))
+    assert grind("calendar", "add", tmp_path / "work.ics").status == 0
+    assert starts(grind, 5) == ["2027-01-04T09:00", "2027-01-06T13:00", "2027-01-08T09:00"]
+
+
+def test_a_fold_may_fall_after_a_space_or_within_a_letter(grind, tmp_path):
+    text = ics("UID:a\nDTSTART:20270104T100000Z\nSUMMARY:At the \n café").encode()
+    (tmp_path / "work.ics").write_bytes(text.replace(b"\xc3", b"\xc3\r\n "))
+    grind("calendar", "add", tmp_path / "work.ics")
+    assert grind("calendar", "--json").json[0]["title"] == "At the café"

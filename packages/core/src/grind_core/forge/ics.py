@@ -24,7 +24,7 @@ class Reading(NamedTuple):
 
 
 def read_events(content: bytes, first: date, last: date, calendar: Calendar) -> Reading:
-    text = content.decode("utf-8-sig", "replace").strip()
+    text = _unfolded(content).decode("utf-8-sig", "replace").strip()
     if not text.upper().startswith("BEGIN:VCALENDAR"):
         raise GrindError(
             "It is not an iCalendar file in UTF-8, which starts with BEGIN:VCALENDAR. "
@@ -48,6 +48,12 @@ def read_events(content: bytes, first: date, last: date, calendar: Calendar) -> 
             if len(found) > MOST_OCCURRENCES:
                 raise GrindError(f"It has over {MOST_OCCURRENCES:,} events by {last}.")
     return Reading(_line(parsed[0].get("X-WR-CALNAME", "")), found, unreadable)
+
+
+def _unfolded(content: bytes) -> bytes:
+    """One property a line, with no blanks after it. In bytes, since a fold may split a letter."""
+    joined = re.sub(rb"\n[ \t]", b"", b"\n".join(filter(None, content.splitlines())))
+    return b"\n".join(line.rstrip() for line in joined.splitlines())
 
 
 def _without_the_past(text: str, first: date) -> str:
