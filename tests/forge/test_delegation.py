@@ -2,9 +2,13 @@ import threading
 
 import pytest
 
+from grind_core.actions.turn import Look
+from grind_core.forge.delegation import stop_delegation
+from grind_core.game.days import Calendar
+from grind_core.vault import open_vault
 from grind_core.vault.trust import set_trust_level
 from tests.support.chat import MODELS
-from tests.support.forge import Worker, calls, finish, plan
+from tests.support.forge import Worker, calls, eventually, finish, plan
 from tests.support.gate import needs_sandbox
 from tests.support.strict_api import Call, Reply
 
@@ -178,3 +182,41 @@ def test_what_cannot_be_delegated(grind):
     grind("quest", "add", "Read daily"), grind("quest", "add", "Goal")
     assert "repeats" in grind("delegate", "read").err
     assert "needs a model" in grind("delegate", "goal").err
+
+
+def test_it_says_what_it_cannot_do_and_where_it_goes_on(grind, db, project, model, monkeypatch):
+    grind("quest", "add", "Goal")
+    assert "level 1 it can write no file" in grind("delegate", "goal").err
+    grind("delegate", "goal", "--stop"), set_trust_level(db, 3)
+    (project / "other").mkdir(), monkeypatch.chdir(project / "other")
+    said = grind("delegate", "goal").err
+    assert f"It goes on in {project}, where it began" in said and "trust" not in said
+
+
+def stop_goal(clock):
+    with open_vault(clock=clock) as other:
+        stop_delegation(Look(other, Calendar()), "goal")
+
+
+def test_being_stopped_is_no_failure_of_a_step(grind, clock, delegated, told):
+    def stop():
+        stop_goal(clock)
+        return Reply("Work", events_before_cut=1, stall=True)
+
+    worker = delegated({"plan Goal": [plan({"title": "A"})], "A": [stop, stop, finish()]})
+    for _ in range(2):
+        assert told() == [] and state(grind) == ("stopped", {"A": "begun"})
+        grind("delegate", "goal")
+    assert "is done" in told()[0] and "attempt failed" not in worker.sent("A")[-1]
+
+
+@needs_sandbox
+def test_a_stop_during_an_approved_command_ends_the_step(grind, clock, delegated, told, project):
+    steps = [calls("bash", command="touch began; sleep 50"), finish()]
+    worker = delegated({"plan Goal": [plan({"title": "A"})], "A": steps}, level=3)
+    told(), grind("inbox", "yes", "1")
+    user = threading.Thread(
+        target=lambda: eventually((project / "began").exists) and stop_goal(clock)
+    )
+    user.start(), told(), user.join()
+    assert worker.order() == ["plan Goal", "A"] and state(grind) == ("stopped", {"A": "begun"})

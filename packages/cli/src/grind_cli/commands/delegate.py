@@ -3,12 +3,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grind_cli.automating import mention_daemon, present, start_work
-from grind_cli.output import AsJson, print_json, say
+from grind_cli.output import AsJson, print_json, say, warn
 from grind_cli.playing import OptionalQuestWords, show, width
 
 if TYPE_CHECKING:
     from grind_core.display.lines import Line, Tone
     from grind_core.forge.delegation import Progress
+    from grind_core.vault import Vault
 
 PANEL = "Automate"
 _TONES: dict[str, "Tone"] = {"done": "good", "failed": "bad", "needs approval": "warn"}
@@ -48,6 +49,7 @@ def command(
         else:
             state = delegation.delegate(seen.db, load_settings(), typed, budget=budget)
             start_work(seen.db)
+            _mention_limits(seen.db, state)
             mention_daemon(
                 seen.db, "the work starts now, but nothing will notify you or restart it"
             )
@@ -57,6 +59,20 @@ def command(
     if not (status or stop):
         say("`grind delegate` shows how far it is, and `grind inbox` what it needs of you.")
     return None
+
+
+def _mention_limits(db: "Vault", state: "Progress") -> None:
+    from grind_core.trust.levels import AGENT
+    from grind_core.trust.workspace import workspace_at
+    from grind_core.vault.trust import trust_level
+
+    if state.workspace != str(workspace_at()):
+        warn(f"It goes on in {state.workspace}, where it began, and not in this folder.")
+    if (level := trust_level(db)) < AGENT:
+        warn(
+            f"At trust level {level} it can write no file and run no command. If it needs to: "
+            f"`grind delegate {state.quest} --stop`, `grind trust {AGENT}`, and delegate again."
+        )
 
 
 def _lines(state: "Progress", *, whole: bool) -> list["Line"]:

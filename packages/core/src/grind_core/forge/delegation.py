@@ -25,7 +25,7 @@ MOST_STEPS = 60
 class StepProgress(NamedTuple):
     id: str
     title: str
-    state: str  # to do, working, needs approval, split, done, failed, yours, abandoned
+    state: str  # to do, working, begun, needs approval, split, done, failed, yours, abandoned
     by: str  # companion or user
     result: str
     conversation: str | None
@@ -102,7 +102,7 @@ def progress_of(seen: Look, delegation: Delegation) -> Progress:
     goal = quests.get(seen.db, delegation.quest)
     parts = {part.quest: part for part in assignments.all(seen.db, delegation=delegation.id)}
     family = descendants(seen, goal) if goal else []
-    steps = [_step_progress(seen.db, step, parts.get(step.id)) for step in family]
+    steps = [_step_progress(seen.db, delegation, step, parts.get(step.id)) for step in family]
     short, title = (goal.short, goal.title) if goal else ("", "a removed quest")
     figures = {n: getattr(delegation, n) for n in Progress._fields[2:-1]}
     return Progress(short, title, **figures, steps=steps)
@@ -202,7 +202,9 @@ def _assign(seen: Look, delegation: Delegation, goal: Quest) -> None:
         assignments.add(seen.db, Assignment(0, delegation.id, quest.id, stage))
 
 
-def _step_progress(db: Vault, step: Quest, part: Assignment | None) -> StepProgress:
+def _step_progress(
+    db: Vault, delegation: Delegation, step: Quest, part: Assignment | None
+) -> StepProgress:
     if not part or (step.status == "completed" and part.stage not in ("done", "split")):
         state = {"open": "yours", "completed": "done"}.get(step.status, step.status)
         return StepProgress(step.short, step.title, state, "user", "", None)
@@ -211,6 +213,7 @@ def _step_progress(db: Vault, step: Quest, part: Assignment | None) -> StepProgr
     elif is_waiting(db, part.owner):
         state = "needs approval"
     else:
-        begun = "working" if part.conversation else "to do"
+        under_way = "working" if delegation.status == "working" else "begun"
+        begun = under_way if part.conversation else "to do"
         state = {"split": "split", "failed": "failed", "done": "yours"}.get(part.stage, begun)
     return StepProgress(step.short, step.title, state, "companion", part.result, part.conversation)

@@ -1,5 +1,6 @@
 """A turn of the companion with nobody watching. Only workers import this."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import Any, NamedTuple
@@ -74,6 +75,9 @@ async def unattended_turn(
         events = run_agent(given, settings=settings, db=db, approve=desk, **options, **more)
         async with aclosing(events):
             async for event in events:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    enough(event)  # which counts what was spent
+                    continue  # a stopped turn raises its cancellation after its last event
                 if stop(event) or (desk and desk.parked):
                     return Ending(said.strip())
                 if event.type == "text-delta":
