@@ -179,3 +179,32 @@ def test_a_worded_brief_falls_back_and_gives_up(grind, clock, told, configure, m
     mornings = [clock.advance(days=1) or told() for _ in range(4)]
     assert all(said[0].startswith("Morning brief") for said in mornings)
     assert "failed 3 times" in mornings[2][1] and len(model.requests) == 4
+
+
+@pytest.mark.parametrize("schedule", ["daily at 10:00", "0 10 * * *"])
+def test_a_repeat_that_was_slept_through_speaks_of_its_last_turn(grind, clock, told, schedule):
+    grind("remind", "Pills", "--at", schedule)
+    clock.set("2027-01-08 10:00")
+    assert told() == ["Pills"]
+    clock.set("2027-01-12 09:00")
+    assert told() == ["Pills (late: due Mon 11 Jan 10:00)"]
+    clock.set("2027-01-15 12:00")
+    assert "Pills  Fri 15 Jan 10:00, late" in grind("today").out
+    assert "Pills" not in grind("today").out and told() == []
+
+
+def test_snoozing_one_that_is_yet_to_come_puts_it_off(grind):
+    grind("remind", "Call", "--at", "tomorrow 5pm")
+    assert "Tue 5 Jan 18:00" in grind("remind", "--snooze", "1", "--at", "1h").out
+
+
+def test_a_reminder_with_no_time_asks_for_one(grind):
+    assert "Say when with --at" in grind("remind", "Call", "tomorrow").err
+
+
+def test_a_snoozed_due_time_is_dropped_once_its_quest_is_done(grind, clock, told):
+    grind("quest", "add", "Call today 3pm"), grind("quest", "add", "Post today 3pm")
+    clock.set("2027-01-04 15:00"), told()
+    grind("remind", "--snooze", "1"), grind("remind", "--snooze", "2"), grind("done", "call")
+    clock.advance(minutes=10)
+    assert told() == ["Post is due at 15:00"]

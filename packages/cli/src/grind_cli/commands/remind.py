@@ -5,6 +5,7 @@ import typer
 from grind_cli.automating import mention_daemon, present
 from grind_cli.output import AsJson, paint, print_json, say
 from grind_cli.playing import show, width
+from grind_core.errors import GrindError
 
 if TYPE_CHECKING:
     from grind_core.actions.turn import Look
@@ -36,7 +37,8 @@ def command(
     if sum((bool(text), snooze is not None, cancel is not None, test)) > 1:
         raise typer.BadParameter("Give one of TEXT, --snooze, --cancel and --test.")
     if snooze is None and bool(text) != (at is not None):
-        raise typer.BadParameter('Give both, as in: grind remind Stretch --at "in 20 minutes"')
+        missing = "Say when with --at" if text else "Say what to be reminded of"
+        raise GrindError(f'{missing}, as in: grind remind Stretch --at "in 20 minutes"')
     if snooze is not None and snooze != "last" and not snooze.isdecimal():
         raise typer.BadParameter("Give a reminder's id, or `last`.", param_hint="--snooze")
     with present() as seen:

@@ -38,11 +38,18 @@ def agenda(seen: Look) -> Agenda:
     db, now = seen.db, seen.db.now()
     return Agenda(
         tuple(events_on(seen, seen.today)),
-        tuple(one._replace(raised=now) for one in reminders.missed(db, now)),
+        tuple(_as_raised(seen, one) for one in reminders.missed(db, now)),
         len(inbox.open_questions(db)),
         sum(1 for rule in rules.all(db) if rule.next_at and rule.next_at < now - LATE_AFTER),
         tuple(feed.name for feed in calendars.feeds.all(db) if feed.read < now - STALE_AFTER),
     )
+
+
+def _as_raised(seen: Look, reminder: Reminder) -> Reminder:
+    from grind_core.actions.reminders import last_due
+
+    now = seen.db.now()
+    return reminder._replace(raised=now, due=last_due(reminder, now, seen.calendar))
 
 
 def events_on(seen: Look, day: date) -> list[Event]:

@@ -59,7 +59,7 @@ def cancel(db: Vault, id: int) -> Reminder:
     with db.write():
         reminder = _find(db, id)
         if reminder.state != "waiting":
-            raise GrindError(f"Reminder {id} has already gone off.")
+            raise GrindError(f"Reminder {id} has gone off. `grind remind` lists those to come.")
         if reminder.kind == "reminder":
             reminders.delete(db, id=id)
         else:  # its key must stay, or it would be made again
@@ -69,11 +69,14 @@ def cancel(db: Vault, id: int) -> Reminder:
 
 def snooze(seen: "Look", id: int | None, until: str = "10m") -> Reminder:
     """Bring a reminder back after a duration, or at a time. With no id, the last that went off."""
-    db, due = seen.db, _snoozed_until(seen, until)
+    db = seen.db
     with db.write():
         reminder = _find(db, id) if id is not None else next(iter(last_raised(db)), None)
         if not reminder:
             raise GrindError("No reminder has gone off. `grind remind` lists those to come.")
+        # One that is yet to come is put off from its own time, and not brought forward.
+        since = db.now() if reminder.repeat else max(db.now(), reminder.due)
+        due = _snoozed_until(seen, until, since)
         fresh = {"seen": False, "delivered": False, "unsent": (), "tries": 0, "retry_at": None}
         return reminders.update(db, reminder, due=due, state="waiting", raised=None, **fresh)
 
@@ -83,6 +86,7 @@ def raise_reminder(
 ) -> Reminder:
     """It goes off, once. One that repeats does so as a copy, however many turns it missed."""
     now = db.now()
+    due = last_due(reminder, now, calendar)
     changes = {"state": "raised", "raised": now, "unsent": channels, "retry_at": now}
     if reminder.repeat:
         from grind_core.actions.timetables import next_after
@@ -90,7 +94,16 @@ def raise_reminder(
         if following := next_after(reminder.repeat, now, calendar):
             reminders.update(db, reminder, due=following)
             reminder = reminders.add(db, reminder._replace(key=None, repeat=None))
-    return reminders.update(db, reminder, **changes)
+    return reminders.update(db, reminder, due=due, **changes)
+
+
+def last_due(reminder: Reminder, now: datetime, calendar: Calendar) -> datetime:
+    """Of the turns that a repeating reminder has missed, the last is the one to speak of."""
+    if not reminder.repeat or reminder.state != "waiting":
+        return reminder.due
+    from grind_core.actions.timetables import latest_by
+
+    return latest_by(reminder.repeat, reminder.due, now, calendar)
 
 
 def take_reminders(db: Vault, since: datetime) -> list[Reminder]:
@@ -106,7 +119,7 @@ def mark_shown(db: Vault, calendar: Calendar, shown: Sequence[Reminder]) -> None
     with db.write():
         for before in shown:
             reminder = reminders.get(db, before.id)
-            if reminder and reminder.due == before.due:
+            if reminder and reminder.due <= before.due:  # or it was snoozed meanwhile
                 if reminder.state == "waiting":
                     reminder = raise_reminder(db, calendar, reminder)
                 reminders.update(db, reminder, seen=True)
@@ -131,10 +144,10 @@ def _find(db: Vault, id: int) -> Reminder:
     raise GrindError(f"There is no reminder {id}. `grind remind` lists them.")
 
 
-def _snoozed_until(seen: "Look", until: str) -> datetime:
+def _snoozed_until(seen: "Look", until: str, since: datetime) -> datetime:
     from grind_core.actions.timetables import next_after, parse_timetable
     from grind_core.game.phrases.amounts import parse_duration, read_duration
 
     if until.isdecimal() or (":" not in until and read_duration(until)):
-        return seen.db.now() + timedelta(seconds=parse_duration(until))
+        return since + timedelta(seconds=parse_duration(until))
     return next_after(parse_timetable(until, seen.present), seen.now, seen.calendar) or seen.now

@@ -60,6 +60,18 @@ def next_after(timetable: Timetable, moment: datetime, calendar: Calendar) -> da
     return start + gap * ((moment - start) // gap + 1)
 
 
+def latest_by(timetable: Timetable, first: datetime, now: datetime, calendar: Calendar) -> datetime:
+    """The last time that it fell due, given that it did at `first`."""
+    latest, reach = first, timedelta(minutes=1)
+    while True:  # looking back ever further, so that a year of minutes is not counted out
+        moment = max(first, now - reach)
+        while (following := next_after(timetable, moment, calendar)) and following <= now:
+            latest = moment = following
+        if latest > first or now - reach <= first:
+            return latest
+        reach *= 8
+
+
 def in_words(timetable: Timetable) -> str:
     if "once" in timetable:
         return f"{datetime.fromisoformat(timetable['once']):%a %Y-%m-%d %H:%M}"

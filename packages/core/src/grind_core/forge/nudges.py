@@ -26,12 +26,17 @@ def nudge(seen: Look, settings: Settings) -> datetime:
 
 
 def _due_times(seen: Look, settings: Settings, plan: Today) -> Iterator[datetime]:
+    standing = set[str | None]()
     for item in plan.items if settings.due_reminders else ():
         if isinstance(item.due, datetime):
+            standing.add(key := f"due {item.id} {item.due.timestamp():.0f}")
             yield (at := item.due - timedelta(minutes=settings.due_reminder_minutes))
             if at <= seen.now < item.due + WORTH_SAYING_FOR:
-                text, key = f"{item.title} is due at {item.due:%H:%M}", item.due.timestamp()
-                tell(seen.db, "due", text, key=f"due {item.id} {key:.0f}", due=at, quest=item.id)
+                text = f"{item.title} is due at {item.due:%H:%M}"
+                tell(seen.db, "due", text, key=key, due=at, quest=item.id)
+    for snoozed in reminders.all(seen.db, state="waiting", kind="due"):
+        if snoozed.key not in standing:  # its quest was done or moved meanwhile
+            reminders.delete(seen.db, id=snoozed.id)
 
 
 def _daily(seen: Look, settings: Settings, plan: Today) -> Iterator[datetime]:
