@@ -3,13 +3,16 @@ import shutil
 import subprocess
 import time
 from datetime import UTC, datetime
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grind_core.actions import repositories
 from grind_core.actions.timetables import next_after, parse_timetable
+from grind_core.forge import engine
 from grind_core.forge.engine import Forge
 from grind_core.game.days import Calendar
 from grind_core.game.phrases.when import Present
@@ -79,6 +82,9 @@ def test_a_daily_time_comes_once_a_day_through_clock_changes(phrase, zone, start
         (["--at", "RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"], "never falls"),
         (["--commit", "/"], "not a git repository"),
         (["--file", "no/such/file"], "does not exist"),
+        (["--file", "*.{md,txt}"], "takes no {a,b}"),
+        (["--file", "day-?.md"], "needs a `*`"),
+        (["--file", "**/.env*"], "a rule ignores"),
         (["--event", "rain"], "not a game event"),
         (["--process", "/usr/bin/anki"], "name alone"),
         (["--at", "hourly", "--matching", "x"], "only with a commit or event"),
@@ -115,6 +121,45 @@ def test_commits_by_the_user_complete_with_proof(grind, rule, fired, commit, pro
     assert "1.3 verified" in grind("history").out
 
 
+def test_busy_work_in_git_does_not_slow_the_watch(db, rule, fired, commit, monkeypatch):
+    timer = SimpleNamespace(wall=0, cpu=0, tzset=time.tzset)
+    timer.monotonic, timer.thread_time = lambda: timer.wall, lambda: timer.cpu
+    read = repositories.own_commits
+
+    def read_at_a_cost(repository):
+        timer.cpu += 0.01
+        return read(repository)
+
+    monkeypatch.setattr(engine, "time", timer)
+    monkeypatch.setattr(repositories, "own_commits", read_at_a_cost)
+    rule("--commit", ".", "--log", "{what}")
+    forge = Forge(db)
+    for number in range(1, 5):
+        commit(f"Step {number}")
+        timer.wall += engine.WAKE_SECONDS
+        forge.wake()
+        assert len(fired()) == number
+
+
+def test_a_commit_dated_ahead_hides_no_others(rule, commit, clock, told):
+    rule("--commit", ".", "--notify", "{what}")
+    clock.advance(days=300), commit("Ahead"), clock.advance(days=-300)
+    assert told() == ["Ahead"]
+    commit("Now")
+    assert (told(), told()) == (["Now"], [])
+
+
+def test_a_rule_whose_quest_is_deleted_says_so(grind, rule, commit, told):
+    grind("quest", "add", "Write code daily")
+    rule("--commit", ".", "--complete", "write code")
+    grind("quest", "rm", "write code")
+    assert "its quest is deleted" in grind("forge").out
+    commit("One"), commit("Two")
+    assert told() == ['Rule 1 has ended: it completes "Write code", and its quest is deleted.']
+    grind("undo"), grind("forge", "resume", "1"), commit("Three")
+    assert told() == ["Completed Write code, +39 XP"]
+
+
 @needs_sandbox
 async def test_a_commit_by_the_companion_is_not_the_users(grind, db, rule, fired, project):
     rule("--commit", ".", "--log", "Commit: {what}")
@@ -136,6 +181,24 @@ def test_a_changed_file(grind, rule, fired, project, clock, told):
     shutil.rmtree(project / "notes")
     clock.advance(hours=1), told()
     assert "cannot see" in grind("daemon", "status").out
+
+
+@pytest.mark.parametrize(
+    ("pattern", "other", "match"),
+    [
+        ("**/journal.md", "a/old-journal.md", "journal.md"),
+        ("**/a/*.md", "a/b/x.md", "a/x.md"),
+        ("*/**", "x.md", "a/b/x.md"),
+        ("**.md", "a/x.txt", "a/b/x.md"),
+    ],
+)
+def test_a_pattern_matches_whole_names(rule, told, tmp_path, pattern, other, match):
+    (tmp_path / "notes/a/b").mkdir(parents=True)
+    rule("--file", tmp_path / "notes" / pattern, "--notify", "Changed")
+    touch(tmp_path / "notes" / other)
+    assert told() == []
+    touch(tmp_path / "notes" / match)
+    assert told() == ["Changed"]
 
 
 def test_what_a_killed_worker_wrote_is_not_the_users(db, rule, fired, project, told):

@@ -133,9 +133,10 @@ def game_mark(db: Vault) -> dict[str, Any]:
     }
 
 
-def commit_mark(commits: list[repositories.Commit]) -> dict[str, Any]:
-    latest = max((commit.at for commit in commits), default=0)
-    return {"at": latest, "ids": [commit.id for commit in commits if commit.at == latest]}
+def commit_mark(seen: Look, commits: list[repositories.Commit], since: int = 0) -> dict[str, Any]:
+    """It never passes now, or a commit dated ahead would hide all those made before that date."""
+    latest = max((c.at for c in commits if c.at <= seen.now.timestamp()), default=since)
+    return {"at": latest, "ids": [commit.id for commit in commits if commit.at >= latest]}
 
 
 def watched_path(text: str, workspace: Path) -> Path:
@@ -153,7 +154,8 @@ def _from_now(seen: Look, rule: Rule) -> dict[str, Any]:
         return {"mark": {"after": jsonable(seen.now)}, "next_at": coming}
     if rule.trigger == "commit":
         folder = str(repositories.git_folder(Path(rule.watch)))
-        return {"mark": commit_mark(repositories.own_commits(Path(rule.watch))) | {"git": folder}}
+        commits = repositories.own_commits(Path(rule.watch))
+        return {"mark": commit_mark(seen, commits) | {"git": folder}}
     if rule.trigger == "file":
         return {"mark": {"nanoseconds": watched_files.newest_change(rule.watch).nanoseconds}}
     return {"mark": game_mark(seen.db) if rule.trigger == "event" else {}}
@@ -166,7 +168,10 @@ def _watch(trigger: str, text: str, workspace: Path) -> str:
         if not text.strip() or "/" in text:
             raise GrindError("Give the program's name alone, such as anki.")
         return checked_title(text)
-    return str(watched_path(text, workspace))
+    path = str(watched_path(text, workspace))
+    if trigger == "file":
+        watched_files.refuse_unmatchable(path)
+    return path
 
 
 def _task(seen: Look, action: str, text: str) -> str:
@@ -196,6 +201,14 @@ def _rehearse_adding(seen: Look, text: str) -> None:
 def _essence(rule: Rule) -> tuple[object, ...]:
     place = rule.workspace if rule.action in ("run", "ask") else ""
     return rule.trigger, rule.watch, rule.action, rule.task, rule.matching, rule.seconds, place
+
+
+def target_lost(db: Vault, rule: Rule) -> str:
+    """Why the rule has no quest left to complete, if that is so."""
+    if rule.action != "complete":
+        return ""
+    status = quest.status if (quest := quests.get(db, rule.task)) else "gone"
+    return "" if status == "open" else f"its quest is {status}"
 
 
 def target_title(db: Vault, rule: Rule) -> str:

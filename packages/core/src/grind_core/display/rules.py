@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from grind_core.actions.rules import target_title
+from grind_core.actions.rules import target_lost, target_title
 from grind_core.actions.turn import Look
 from grind_core.display.agenda import moment_name
 from grind_core.display.lines import Line, Tone, dotted
@@ -28,8 +28,9 @@ def trigger_words(rule: Rule) -> str:
 def rule_lines(rule: Rule, seen: Look) -> list[Line]:
     task = target_title(seen.db, rule).replace("\n", "\\n")
     action = f"run `{task}`" if rule.action == "run" else f'{rule.action} "{task}"'
+    off = f"{rule.status}{': ' * bool(rule.why)}{rule.why}"
     details = dotted(
-        ("" if rule.status == "on" else f"{rule.status}{': ' * bool(rule.why)}{rule.why}", "warn"),
+        (target_lost(seen.db, rule) if rule.status == "on" else off, "warn"),
         (f"next {moment_name(rule.next_at, seen)}" if rule.next_at else "", "dim"),
         (f"in {rule.workspace}" if rule.action in ("run", "ask") else "", "dim"),
         ("" if rule.author == "user" else f"by the {rule.author}", "dim"),

@@ -105,9 +105,11 @@ class Forge:
         changes = self.db.sql.total_changes
         for rule in self._watching:
             if time.monotonic() >= self._next_look.get(rule.id, 0):
-                began = time.thread_time()
+                began, before = time.thread_time(), self.db.sql.total_changes
                 self._follow(rule)
-                self._rest(rule, time.thread_time() - began)
+                # git runs only once the user has, so its cost says nothing of an idle look.
+                if rule.trigger != "commit" or self.db.sql.total_changes == before:
+                    self._rest(rule, time.thread_time() - began)
         if moved := self.db.sql.total_changes != changes:
             self._watching = _watchers(self.db)
         return moved

@@ -7,7 +7,7 @@ from grind_core.actions.activities import record_log
 from grind_core.actions.adding import NewQuest, add_quest
 from grind_core.actions.completing import CheckNeeded, complete_quest
 from grind_core.actions.reminders import tell
-from grind_core.actions.rules import switch_off
+from grind_core.actions.rules import switch_off, target_lost, target_title
 from grind_core.actions.timetables import next_after
 from grind_core.actions.turn import Look, begin
 from grind_core.errors import GrindError
@@ -83,9 +83,11 @@ def act(seen: Look, rule: Rule, firing: Firing, *, checked: bool = False) -> Fir
         tell(db, "rule", rule.task.replace("{what}", firing.cause))
         return settle(db, firing, "done")
     quest = quests.get(db, rule.task) if rule.action == "complete" else None
-    if rule.action == "complete" and (not quest or quest.status != "open"):
-        why = f"its quest is {quest.status if quest else 'gone'}"
+    if why := target_lost(db, rule):
         switch_off(db, rule, "ended", why)
+        if not quest or quest.status != "completed":
+            task = target_title(db, rule)
+            tell(db, "rule", f'Rule {rule.id} has ended: it completes "{task}", and {why}.')
         return settle(db, firing, "skipped", f"The rule has ended, since {why}.")
     day = min(seen.calendar.day_of(firing.happened), seen.today)
     # Rule and firing ids start again in a restored vault, whose ledger may be merged with this.

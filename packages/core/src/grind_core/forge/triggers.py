@@ -77,7 +77,7 @@ def _commits(seen: Look, rule: Rule) -> Found:
         for commit in since
         if commit.id not in mark["ids"] and _matches(rule, commit.subject)
     ]
-    return Found(causes, mark | (commit_mark(since) if since else {}) | {"stamp": stamp})
+    return Found(causes, mark | commit_mark(seen, since, mark["at"]) | {"stamp": stamp})
 
 
 def _files(seen: Look, rule: Rule) -> Found:
