@@ -1,7 +1,8 @@
 import json
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
+from time import tzset
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -299,3 +300,13 @@ def test_jumping_ahead_finds_the_days_that_stepping_would(rule, start, ahead):
     stepped = rrulestr(rule, dtstart=begin).xafter(begin + timedelta(ahead), 3, inc=True)
     jumped = islice(occurrences(schedule, start + timedelta(ahead)), 3)
     assert list(jumped) == [moment.date() for moment in stepped]
+
+
+def test_a_time_that_the_clocks_skip_comes_late_in_the_systems_zone_too(monkeypatch):
+
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "America/New_York")
+        tzset()
+        moment = Calendar().on_the_clock(date(2027, 3, 14), time(2, 30))
+    tzset()
+    assert moment.isoformat() == "2027-03-14T03:30:00-04:00"

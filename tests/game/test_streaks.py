@@ -223,3 +223,21 @@ def test_a_spent_shield_and_a_lost_week_are_said(player, clock):
     assert "a shield covered yesterday" in player.do("done", "read")
     clock.set("2027-01-16 12:00")
     assert "0 of 3 this week, out of reach" in player.do("today")
+
+
+def test_a_miss_with_no_shield_is_not_said_to_be_covered(player, clock):
+    player.add("Read daily")
+    player.done_on("read", 4, 5)
+    clock.set("2027-01-07 12:00")
+    assert "missed yesterday" in player.do("today")
+    receipt = player.do("done", "read")
+    assert "1-day streak" in receipt
+    assert "shield" not in receipt
+    assert player.show("read")["shielded"] is None
+
+
+def test_skip_pause_and_resume_work_without_the_word_quest(player):
+    player.add("Read daily")
+    assert "Paused" in player.do("pause", "read")
+    assert "Resumed" in player.do("resume", "read")
+    assert "Skipped" in player.do("skip", "read")

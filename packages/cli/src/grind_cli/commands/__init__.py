@@ -7,7 +7,10 @@ import typer
 from grind_cli.output import AsJson, say
 
 # What people type from habit. They work, and stay out of the help.
-ALIASES = {"add": "quest.add", "list": "quest.list", "show": "quest.show", "edit": "quest.edit"}
+ALIASES = {
+    name: f"quest.{name}"
+    for name in ("add", "list", "show", "edit", "skip", "pause", "resume", "abandon", "delete")
+}
 
 
 def command(

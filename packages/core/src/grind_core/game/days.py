@@ -1,6 +1,6 @@
 """Which day a moment belongs to."""
 
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
 DAY = timedelta(days=1)
@@ -26,7 +26,10 @@ class Calendar(NamedTuple):
 
     def on_the_clock(self, day: date, at: time) -> datetime:
         """When the wall clock and the wall calendar read this."""
-        return self.local(datetime.combine(day, at, self.zone))
+        moment = datetime.combine(day, at, self.zone)
+        if self.zone is None:  # astimezone() would move a time that the clocks skip an hour back
+            moment = datetime.fromtimestamp(moment.timestamp(), UTC)
+        return self.local(moment)
 
     def moment(self, day: date, at: time) -> datetime:
         """When the clock reads `at` during the player's `day`, which may be after midnight."""

@@ -36,7 +36,9 @@ def advance(streak: Streak, period: Period, outcome: str, paid: int) -> Streak:
     run += paid
     best_run = max(best_run, run)
     if outcome == MET:
-        length, began = length + 1, began if length else period.start.toordinal()
+        if not length:  # the miss that ended the last streak is no part of this one
+            began, missed = period.start.toordinal(), 0
+        length += 1
         best = max(best, length)
         if length % SHIELD_EVERY == 0:
             shields = min(shields + 1, MOST_SHIELDS)
