@@ -8,6 +8,7 @@ import pytest
 from grind_core.actions.adding import NewQuest, add_quest
 from grind_core.actions.turn import begin
 from grind_core.models.endpoint import close_connections
+from grind_tui import writing
 from grind_tui.app import GrindApp
 from grind_tui.screens.dialogs import approval
 from grind_tui.session import Session
@@ -20,11 +21,19 @@ from tests.tui.driver import Driver
 def using(db, tmp_path, monkeypatch):
     """`async with using() as user:` runs the app, with `tmp_path` as its workspace."""
     monkeypatch.setattr(approval, "ARMING_SECONDS", 0.01)
+    # However busy the machine is, a change is waited for, and what it says stays to be read.
+    monkeypatch.setattr(writing, "PATIENCE_SECONDS", 60)
+    for fleeting in (
+        "screens.page.OUTCOME_SECONDS",
+        "screens.chat.FLASH_SECONDS",
+        "widgets.chat.activity.FLASH_SECONDS",
+    ):
+        monkeypatch.setattr(f"grind_tui.{fleeting}", 600)
 
     @asynccontextmanager
-    async def run(conversation=None, size=(80, 24), choose=False, **settings):
+    async def run(conversation=None, size=(80, 24), choose=False, background=False, **settings):
         session = Session(db, tmp_path, **settings)
-        app = GrindApp(session, conversation, choose=choose)
+        app = GrindApp(session, conversation, choose=choose, does_daemon_work=background)
         async with app.run_test(size=size, notifications=True) as pilot:
             yield await Driver(app, pilot).ready()
         await close_connections()

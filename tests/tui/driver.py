@@ -8,7 +8,7 @@ from textual.keys import _character_to_key
 
 from grind_tui.screens.dialogs.approval import Approval
 
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 60
 
 
 class Driver:
@@ -16,7 +16,7 @@ class Driver:
         self.app, self.pilot, self.chat = app, pilot, app.chat
 
     async def ready(self):
-        await self.chat.loaded()
+        await asyncio.wait_for(self.chat.loaded(), PATIENCE_SECONDS)
         await self.settle()
         return self
 
@@ -25,8 +25,8 @@ class Driver:
         for _ in range(4):
             await self.pilot.pause(0)
 
-    async def until(self, condition):
-        deadline = monotonic() + PATIENCE_SECONDS
+    async def until(self, condition, seconds=None):
+        deadline = monotonic() + (seconds or PATIENCE_SECONDS)
         while not condition():
             assert monotonic() < deadline, f"It never happened. The screen:\n{self.text}"
             await asyncio.sleep(0.005)

@@ -8,9 +8,12 @@ from grind_core.actions import reminders
 from grind_core.actions.checks import attach_check, checkable
 from grind_core.actions.turn import Look, load_calendar
 from grind_core.agent import events
+from grind_core.extensions import game_hooks
 from grind_core.forge.inbox import Desk, Parked
 from grind_core.tools.approval import ApprovalRequest
+from grind_core.vault import backups
 from grind_core.vault.trust import set_trust_level
+from grind_tui import alongside
 from grind_tui.widgets.transcript.scribe import Scribe
 from tests.support.gate import needs_sandbox
 
@@ -86,3 +89,52 @@ async def test_a_sub_agent_has_one_line_and_a_checklist_has_its_boxes(using):
         user.chat.transcript.to_the_end()
         await user.see("✓ Look", "▶ Mend", "● explorer  Found it", "3 steps")
         assert "Find the bug" not in user.text
+
+
+async def test_a_reminder_leaves_the_input_clear_and_esc_closes_it(using, db, clock):
+    async with using() as user:
+        await user.send("/remind me to take 2 pills in 5 minutes")
+        await user.see("Reminder set for", "09:05: take 2 pills")
+        await user.send("/remind Stretch")
+        await user.see("End with a time")
+        clock.advance(minutes=5)
+        reminders.raise_reminder(db, user.app.session.calendar, reminders.waiting(db)[0])
+        await user.see("esc closes")
+        assert "esc closes" in "".join(user.lines[:6])
+        await user.press("escape")
+        await user.lose("esc closes")
+
+
+async def test_today_shows_the_calendars_events(using, grind, tmp_path):
+    event = "UID:a\nSUMMARY:Stand-up [b]\nDTSTART:20270104T100000Z\nDURATION:PT15M"
+    file = tmp_path / "work.ics"
+    file.write_text(f"BEGIN:VCALENDAR\nBEGIN:VEVENT\n{event}\nEND:VEVENT\nEND:VCALENDAR\n")
+    async with using() as user:
+        await user.press("f2")
+        await user.see("Nothing is due")
+        assert grind("calendar", "add", file).status == 0
+        await user.see("Calendar", "10:00–10:15  Stand-up [b]")
+
+
+async def test_ticking_a_quest_off_fires_its_hook(using, add, configure, tmp_path, monkeypatch):
+    heard = tmp_path / "heard.json"
+    configure(f'[[hooks]]\non = "quest_completed"\nrun = "cat > {heard}"')
+    monkeypatch.setattr("grind_core.actions.turn.WATCHERS", watchers := [])
+    monkeypatch.setattr(game_hooks, "WATCHERS", watchers)
+    add("Read daily")
+    async with using() as user:
+        await user.press("f2", "space")
+        await user.see("✓ Read")
+        game_hooks.wait_for_game_hooks()
+    assert json.loads(heard.read_text())["title"] == "Read"
+
+
+async def test_an_app_left_open_overnight_takes_the_days_backup(using, db, add, clock, monkeypatch):
+    monkeypatch.setattr(alongside, "BACKUP_CHECK_SECONDS", 0.02)
+    add("Read daily")
+    async with using(background=True) as user:
+        stamp = db.path.with_name("backup-day")
+        await user.until(lambda: stamp.exists() and stamp.read_text())
+        assert not backups.listed(db.path)
+        clock.advance(days=1)
+        await user.until(lambda: backups.listed(db.path))

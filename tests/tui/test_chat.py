@@ -14,7 +14,7 @@ from tests.support.strict_api import Call, Reply
 from tests.tui.driver import Driver
 from tests.tui.saved import numbered, save_conversation
 
-SLOW = Reply("It begins here. " + "And it goes on. " * 400 + "THE END", seconds_per_event=0.02)
+SLOW = Reply("It begins here. " + "And it goes on. " * 4000 + "THE END", seconds_per_event=0.02)
 
 
 async def test_the_first_run_says_what_to_try_and_works_with_no_model(using, grind):

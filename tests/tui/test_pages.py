@@ -4,6 +4,7 @@ from grind_core.actions.adding import NewQuest, add_quest
 from grind_core.actions.turn import begin
 from grind_tui.screens import quests
 from grind_tui.widgets.frame import celebration
+from grind_tui.widgets.rows import Rows
 
 
 def shown(grind, quest):
@@ -177,6 +178,7 @@ async def test_stats_show_the_year_and_sell_rewards(using, add, grind):
 
 async def test_a_new_level_is_celebrated_briefly_and_takes_no_keys(using, add, grind, monkeypatch):
     monkeypatch.setattr(celebration, "FRAME_SECONDS", 0.05)
+    monkeypatch.setattr(celebration, "FRAMES", 10**6)
     for n in range(3):
         add(f"Feat{n} !epic")
     async with using() as user:
@@ -185,4 +187,17 @@ async def test_a_new_level_is_celebrated_briefly_and_takes_no_keys(using, add, g
         await user.see("LEVEL UP")
         await user.type("still typing")
         assert user.chat.editor.text == "still typing"
+        monkeypatch.setattr(celebration, "FRAMES", 1)
         await user.lose("LEVEL UP")
+
+
+async def test_a_narrow_page_is_never_laid_out_for_a_side_panel(using, add, monkeypatch):
+    widths, on_resize = set(), Rows.on_resize
+    monkeypatch.setattr(
+        Rows, "on_resize", lambda rows: (widths.add(rows.size.width), on_resize(rows))
+    )
+    add("Read daily")
+    async with using() as user:
+        await user.press("f2")
+        await user.see("Read")
+    assert widths == {80}

@@ -1,6 +1,7 @@
 """Each screen's text and colours. After a wanted change: GRIND_TEST_SNAPSHOTS=write pytest."""
 
 import os
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -32,6 +33,15 @@ def colours(user):
     return [f"{style}: {text}" for style, text in found.items()]
 
 
+async def drawn(user, path, theme):
+    """A busy machine takes longer to finish a screen. The comparison says what differs, if any."""
+    kept = path.read_text("utf-8")
+    with suppress(AssertionError):
+        await user.until(
+            lambda: kept.startswith(user.text) and "\n".join([theme, *colours(user)]) in kept, 10
+        )
+
+
 @pytest.fixture
 def scene(db, add, grind, monkeypatch):
     ids = ((f"q{n}aa" * 4, f"q{n}aa") for n in count(2))
@@ -61,6 +71,8 @@ async def test_the_screens_look_as_they_did(using, scene, size):
                     await user.see("^p menu")
                 await user.pilot.pause()
                 await user.settle()
+                if os.environ.get("GRIND_TEST_SNAPSHOTS") != "write":
+                    await drawn(user, SNAPSHOTS / f"{name}-{size[0]}x{size[1]}.txt", theme)
                 assert pictures.setdefault(name, [user.text])[0] == user.text
                 pictures[name] += ["", theme, *colours(user)]
             await user.press("escape")

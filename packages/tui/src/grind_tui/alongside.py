@@ -5,14 +5,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
+from grind_core.extensions.game_hooks import watch_game
 from grind_core.text import counted
 from grind_tui.ink import safe
 
 if TYPE_CHECKING:
+    from grind_core.vault.reminders import Reminder
     from grind_tui.app import GrindApp
 
 BACKUP_CHECK_SECONDS = 3600
-REMINDER_SECONDS = 600  # on the screen, unless it is clicked away
+REMINDER_SECONDS = 600  # on the screen, unless it is closed
 
 
 class Alongside:
@@ -25,6 +27,7 @@ class Alongside:
         self._has_started = False
 
     async def start(self) -> None:
+        watch_game()
         await self.app.chat.loaded()
         if self._does_daemon_work:
             self._stop_work = await asyncio.to_thread(self._start_work)
@@ -44,17 +47,23 @@ class Alongside:
         if not self._has_started:
             return
         from grind_core.actions.reminders import take_reminders
-        from grind_core.display.agenda import reminder_text
         from grind_core.vault.inbox import open_questions
+        from grind_core.vault.reminders import unseen
 
-        for reminder in take_reminders(self.db, self._opened):
-            text = reminder_text(reminder, self.app.session.calendar)
-            self._toast("Reminder · /snooze", text, REMINDER_SECONDS)
-            self.app.chat.tell(f"Reminder: {text}")
+        if unseen(self.db, self._opened):
+            self.app.writer.run(lambda: take_reminders(self.db, self._opened), self._remind)
         waiting = {question.id for question in open_questions(self.db)}
         if waiting - self._questions:
             self._toast("Inbox", f"/inbox has {counted(len(waiting), 'question')} for you.", 20)
         self._questions = waiting
+
+    def _remind(self, reminders: list["Reminder"]) -> None:
+        from grind_core.display.agenda import reminder_text
+
+        for reminder in reminders:
+            text = reminder_text(reminder, self.app.session.calendar)
+            self._toast("Reminder · /snooze · esc closes", text, REMINDER_SECONDS)
+            self.app.chat.tell(f"Reminder: {text}")
 
     def _toast(self, title: str, text: str, seconds: float) -> None:
         self.app.notify(safe(text[:400]), title=title, timeout=seconds, markup=False)

@@ -18,12 +18,12 @@ from grind_tui.alongside import Alongside
 from grind_tui.clipboard import copy_with_system_tool
 from grind_tui.ink import Ink
 from grind_tui.screens.chat import ChatPage
-from grind_tui.screens.page import PAGES, Page
+from grind_tui.screens.page import PAGES, WIDE, Page
 from grind_tui.session import Session
 from grind_tui.slash import all_commands
+from grind_tui.writing import Writer
 
 WATCH_SECONDS = 0.5
-WIDE = 100  # columns from which a page has room for a side panel
 
 
 def _page(name: str) -> Callable[[], Screen[Any]]:
@@ -55,6 +55,7 @@ class GrindApp(App[None]):
         """Open on a conversation, on a new one, or with `choose` on the list of them."""
         super().__init__()
         self.session = session
+        self.writer = Writer(self)
         self.animation_level = "none"
         self.chat = ChatPage(conversation, choose)
         for name in PAGES:
@@ -80,6 +81,7 @@ class GrindApp(App[None]):
         self.run_worker(self._alongside.start())
 
     async def on_unmount(self) -> None:
+        await self.writer.close()
         await self._alongside.stop()
 
     def catch_up(self) -> None:
@@ -100,6 +102,12 @@ class GrindApp(App[None]):
     async def action_open(self, name: str) -> None:
         if not self.screen.is_modal:
             await self.switch_mode(name)
+
+    def dismiss_notices(self) -> bool:
+        """False if there were none."""
+        were_any = bool(self._notifications)
+        self.clear_notifications()
+        return were_any
 
     def keep_setting(self, key: str, value: object) -> None:
         try:

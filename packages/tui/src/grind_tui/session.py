@@ -36,11 +36,8 @@ class Session:
         return look(self.db, self.calendar)
 
     def act(self, action: Action) -> Receipt:
-        try:
-            with begin(self.db, self.calendar) as turn:
-                return action(turn)
-        except sqlite3.DatabaseError as error:
-            raise explain(error, self.db.path) from None
+        with begin(self.db, self.calendar) as turn:
+            return action(turn)
 
     def reason(self, error: Exception) -> str:
         return str(

@@ -75,7 +75,7 @@ class Talk:
         try:
             chat.activity.start()
             await chat.loaded()
-            while self._queue:
+            while self._queue and await self._may_save():
                 job = self._queue.popleft()
                 self._show_queue()
                 if not await self._follow(job):
@@ -87,6 +87,15 @@ class Talk:
                 chat.turn_ended()
                 if self._queue:  # typed while the last turn was being stopped
                     self._start()
+
+    async def _may_save(self) -> bool:
+        """A turn saves from the screen's thread, so another program's write is waited out first."""
+        try:
+            await self.chat.app.writer.free()
+        except GrindError as refusal:
+            self.chat.complain(str(refusal))
+            self._return_queue()
+        return bool(self._queue)
 
     async def _follow(self, job: Job) -> bool:
         """False if it failed, in which case those after it would likely fail too."""

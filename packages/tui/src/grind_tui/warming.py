@@ -14,6 +14,7 @@ from grind_tui.session import Session
 SWITCH_SECONDS, USUAL_SWITCH_SECONDS = 0.0003, 0.005
 _FOR_READING = (
     "grind_core.agent.choice",
+    "grind_tui.delegating",
     "grind_tui.widgets.transcript.markdown",
     "grind_tui.widgets.transcript.scribe",
 )
@@ -56,6 +57,8 @@ def load_for_talking(session: Session) -> None:
             import_module(module)
         warm_up(session.settings)
         receipt_reader()
+        if anyio := sys.modules.get("anyio"):  # an SDK's first request would load its backend
+            anyio.run(anyio.sleep, 0)
     finally:
         if not gc.isenabled():  # `grind` starts without the collector
             gc.freeze()

@@ -11,7 +11,7 @@ PANEL = "Companion"
 
 def command(
     id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="With --resume: which conversation.")
+        str | None, typer.Argument(metavar="ID", help="With --resume: which conversation.")
     ] = None,
     new: Annotated[bool, typer.Option("--new", help="Start a new conversation.")] = False,
     resume: Annotated[
@@ -27,7 +27,6 @@ def command(
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise GrindError('grind chat needs a terminal. From a script or a pipe, use: grind ask "…"')
 
-    from grind_core.extensions.game_hooks import watch_game
     from grind_core.trust.workspace import workspace_at
     from grind_core.vault import conversations
     from grind_tui.app import GrindApp
@@ -37,7 +36,6 @@ def command(
         from grind_core.agent.choice import model_name
 
         model = model_name(model)
-    watch_game()
     with session.vault() as db:
         opened = [conversations.find(db, id)] if id else conversations.recent(db, 1, "companion")
         app = GrindApp(

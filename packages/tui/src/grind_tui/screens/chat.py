@@ -121,6 +121,7 @@ class ChatPage(Page):
             return
         with self.session.look() as seen:
             self.side_panel.plan = today(seen)
+            self.side_panel.look_at_delegated(seen)
         self.side_panel.refresh()
         self._show_gauge()
         self._mark_receipts()
@@ -198,6 +199,7 @@ class ChatPage(Page):
 
     def action_stop(self) -> None:
         if self.transcript.has_focus or not self.talk.is_busy:
+            self.app.dismiss_notices()
             self.editor.focus()
             self.transcript.to_the_end()
         else:

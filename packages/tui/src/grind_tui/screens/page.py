@@ -20,6 +20,7 @@ from grind_core.game.xp import Level
 from grind_tui.session import Action, Session
 from grind_tui.widgets.frame.top_bar import TopBar
 from grind_tui.widgets.lines import Drawing, Lines
+from grind_tui.writing import Refused
 
 if TYPE_CHECKING:
     from grind_tui.app import GrindApp
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 # In the order of their tabs. To add one, name it here and write screens/NAME.py.
 PAGES = ("chat", "today", "quests", "skills", "stats")
 OUTCOME_SECONDS = 8
+WIDE = 100  # columns from which a page has room for a side panel
 # A game page lists these after its own keys, which is their order in the footer.
 COMMON_KEYS = (
     Binding("u,ctrl+z", "undo", "undo", key_display="u"),
@@ -62,7 +64,12 @@ class Page(Screen[None]):
     def complain(self, message: str) -> None:
         raise NotImplementedError
 
+    def tell(self, message: str) -> None:
+        raise NotImplementedError
+
     def compose(self) -> ComposeResult:
+        # Textual sets this only after a first frame, which would be laid out for the wrong width.
+        self.add_class("-wide" if self.app.size.width >= WIDE else "-narrow")
         yield TopBar(PAGES, self.NAME)
         yield from self.body()
         yield Footer(compact=True)
@@ -83,7 +90,7 @@ class Page(Screen[None]):
             self.show()
 
     def tick(self) -> None:
-        """The timer has moved on, and nothing else has."""
+        """What the top bar shows has moved on, and nothing else has."""
         self.query_one(TopBar).tick()
 
     def celebrate(self, level: Level) -> None:
@@ -92,33 +99,25 @@ class Page(Screen[None]):
         self.query(Celebration).remove()
         self.mount(Celebration(level))
 
-    def act(self, action: Action) -> None:
-        """Raises what the game refuses."""
-        receipt = self.session.act(action)
-        self.app.catch_up()
-        self.report(receipt)
-
-    def play(self, action: Action) -> None:
-        try:
-            self.act(action)
-        except GrindError as refusal:
-            self.complain(str(refusal))
+    def play(self, action: Action, refused: Refused | None = None) -> None:
+        self.app.writer.run(partial(self.session.act, action), self.report, refused)
 
     def play_past_timer(self, action: Callable[[Turn, str | None], Receipt]) -> None:
         """Like `play`. If a timer was left running, ask when the work ended and pass that on."""
         from grind_core.actions.completing import CheckNeeded
         from grind_tui.screens.dialogs.form import Field
 
-        try:
-            self.act(lambda turn: action(turn, None))
-        except ForgottenTimer as forgotten:
-            ended = Field("", hint="18:30, 45m, now or discard")
-            self.ask("When did the work end?", [ended], action, forgotten.situation)
-        except CheckNeeded as needed:
-            self.app.notify("Running its check…")
-            self.run_worker(self._complete_by_check(needed.quest))
-        except GrindError as refusal:
-            self.complain(str(refusal))
+        def refused(refusal: Exception) -> None:
+            if isinstance(refusal, ForgottenTimer):
+                ended = Field("", hint="18:30, 45m, now or discard")
+                self.ask("When did the work end?", [ended], action, refusal.situation)
+            elif isinstance(refusal, CheckNeeded):
+                self.tell("Running its check…")
+                self.run_worker(self._complete_by_check(refusal.quest))
+            else:
+                self.app.page.complain(str(refusal))
+
+        self.play(lambda turn: action(turn, None), refused)
 
     async def _complete_by_check(self, quest: Quest) -> None:
         from grind_core.actions.completing import complete_quest
@@ -139,12 +138,12 @@ class Page(Screen[None]):
         self, title: str, fields: list["Field"], action: Callable[..., Receipt], note: str = ""
     ) -> None:
         """Fill in a form, then run `action(turn, *answers)`. A refusal keeps the form open."""
-        from grind_tui.screens.dialogs.form import Form
+        from grind_tui.screens.dialogs.form import SavingForm
 
-        def submit(*answers: str) -> None:
-            self.act(lambda turn: action(turn, *answers))
+        def change(*answers: str) -> Receipt:
+            return self.session.act(lambda turn: action(turn, *answers))
 
-        self.app.push_screen(Form(title, fields, submit, note))
+        self.app.push_screen(SavingForm(title, fields, change, self.report, note))
 
 
 class GamePage(Page):
@@ -157,10 +156,13 @@ class GamePage(Page):
         yield Lines(id="outcome", wrap=True)
 
     def report(self, receipt: Receipt) -> None:
-        self._tell(lambda width: receipt_lines(receipt, width), refused=False)
+        self._show_outcome(lambda width: receipt_lines(receipt, width), refused=False)
 
     def complain(self, message: str) -> None:
-        self._tell(lambda width: [[(message, "bad")]], refused=True)
+        self._show_outcome(lambda width: [[(message, "bad")]], refused=True)
+
+    def tell(self, message: str) -> None:
+        self._show_outcome(lambda width: [[(message, "")]], refused=False)
 
     def action_undo(self) -> None:
         from grind_core.actions.undoing import undo
@@ -168,7 +170,8 @@ class GamePage(Page):
         self.play(undo)
 
     async def action_back(self) -> None:
-        await self.app.action_open("chat")
+        if not self.app.dismiss_notices():
+            await self.app.action_open("chat")
 
     def action_keys(self) -> None:
         from grind_tui.screens.dialogs.dialog import Reading
@@ -184,7 +187,7 @@ class GamePage(Page):
         ]
         self.app.push_screen(Reading(f"Keys for {self.NAME.title()}", lines))
 
-    def _tell(self, lines: Drawing, refused: bool) -> None:
+    def _show_outcome(self, lines: Drawing, refused: bool) -> None:
         outcome = self.query_one("#outcome", Lines)
         outcome.set_classes("-shown -refused" if refused else "-shown")
         outcome.show(lines)

@@ -1,6 +1,7 @@
 """What Today and Quests share: a list of quests, a card for one, and the keys that act on it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from typing import ClassVar
 
@@ -22,6 +23,8 @@ from grind_core.display.quests import full_lines
 from grind_core.errors import GrindError
 from grind_core.game.quests import QUEST_TYPES
 from grind_core.game.xp import DIFFICULTIES
+from grind_tui.delegating import offer_delegation, progress_lines, progress_on
+from grind_tui.ink import Spans
 from grind_tui.screens.dialogs.form import Field
 from grind_tui.screens.page import GamePage, Page
 from grind_tui.widgets.lines import Lines
@@ -57,6 +60,7 @@ class QuestPage(GamePage):
         Binding("a", "add", "add"),
         Binding("e", "edit", "edit"),
         Binding("plus", "amount", "Record a part, or a past day", show=False),
+        Binding("D", "delegate", "Delegate, or take back", show=False),
         Binding("i", "details", "Show or hide the details", show=False),
     ]
 
@@ -95,8 +99,15 @@ class QuestPage(GamePage):
 
     def show_card(self) -> None:
         found, day = self.chosen(), self.app.status.day
-        self.card.show(lambda width: full_lines(*found, day, width) if found else [])
+        work = self._delegated(found[0]) if found else []
+        self.card.show(lambda width: [*full_lines(*found, day, width), *work] if found else [])
         self.query_one(".side").set_class(not found, "-empty")
+
+    def _delegated(self, quest: QuestView) -> list[Spans]:
+        with suppress(GrindError), self.session.look() as seen:
+            if state := progress_on(seen, quest.id):
+                return [[], *progress_lines(state, "Delegated")]
+        return []
 
     def report(self, receipt: Receipt) -> None:
         super().report(receipt)
@@ -124,6 +135,10 @@ class QuestPage(GamePage):
             quest = found[0]
             fields = [Field("Amount", hint="all of it"), Field("Day", hint="today, or mon..wed")]
             self.ask(f"Record {quest.title}", fields, record)
+
+    def action_delegate(self) -> None:
+        if id := self.rows.chosen:
+            offer_delegation(self, id)
 
     def action_skip(self) -> None:
         if id := self.rows.chosen:
@@ -154,11 +169,11 @@ class QuestPage(GamePage):
 def _fields_of(quest: QuestView) -> dict[str, Field]:
     return {
         "title": Field("Title", quest.title),
-        "due": Field("Due", "" if quest.repeat else _typed(quest.due), "friday 5pm"),
-        "repeat": Field("Repeats", quest.repeat or "", "daily, every mon, 3 times a week"),
-        "target": Field("Target", quest.target.shown() if quest.target else "", "20 pages"),
+        "due": Field("Due", "" if quest.repeat else _typed(quest.due), "e.g. friday 5pm"),
+        "repeat": Field("Repeats", quest.repeat or "", "e.g. daily, every mon, 3 times a week"),
+        "target": Field("Target", quest.target.shown() if quest.target else "", "e.g. 20 pages"),
         "difficulty": Field("Difficulty", quest.difficulty, ", ".join(DIFFICULTIES)),
-        "skills": Field("Skills", ", ".join(quest.skills), "fitness/cardio, health"),
+        "skills": Field("Skills", ", ".join(quest.skills), "e.g. fitness/cardio, health"),
         "type": Field("Type", quest.type, ", ".join(QUEST_TYPES)),
         "parent": Field("Step of", quest.parent or "", "a goal's id or title"),
         "note": Field("Note", quest.note, "ctrl+j starts a new line", many_lines=True),

@@ -41,7 +41,7 @@ class QuestsPage(QuestPage):
         Binding("down", "to_list", show=False, system=True),
         *COMMON_KEYS,
     ]
-    CARD_KEYS = ("plus", "n", "p", "x", "delete")
+    CARD_KEYS = ("plus", "n", "D", "p", "x", "delete")
 
     def __init__(self) -> None:
         super().__init__()

@@ -22,7 +22,7 @@ _MODULES = {
     "conversation": "Conversation",
     "companion": "Companion",
     "trust": "Companion",
-    "forge": "App",
+    "forge": "In the background",
     "app": "App",
 }
 _registered: list["Command"] = []

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
@@ -45,9 +46,12 @@ def clear(chat: "ChatPage", typed: str) -> None:
     chat.talk.require_idle()
     if not chat.conversation:
         return chat.open(None)
-    archive.clear(chat.session.db, chat.conversation)
-    chat.clear("The model starts afresh. Scroll up for what was said.")
-    return chat.show()
+
+    def cleared(_: object) -> None:
+        chat.clear("The model starts afresh. Scroll up for what was said.")
+        chat.show()
+
+    return chat.app.writer.run(partial(archive.clear, chat.session.db, chat.conversation), cleared)
 
 
 @slash("/compact", "Compact the conversation")

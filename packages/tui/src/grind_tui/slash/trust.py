@@ -1,5 +1,6 @@
 """Changing the trust level."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
@@ -42,9 +43,12 @@ def trust(chat: "ChatPage", typed: str) -> None:
 
 
 def _change(chat: "ChatPage", level: Level) -> None:
+    change = partial(set_trust_level, chat.session.db, level.number)
+    chat.app.writer.run(change, partial(_changed, chat, level))
+
+
+def _changed(chat: "ChatPage", level: Level, before: int) -> None:
     db, network = chat.session.db, Grant(str(chat.session.workspace), "network", "")
-    before = set_trust_level(db, level.number)
-    chat.app.catch_up()
     chat.tell(f"Trust is now {level}.")
     if before < level.number == SOVEREIGN and network not in grants(db):
         note = [[(f"Commands that run unasked in {network.workspace} have no network.", "")]]
@@ -53,7 +57,9 @@ def _change(chat: "ChatPage", level: Level) -> None:
             "Give them the network?",
             note,
             "Give it to them",
-            lambda: set_grant(db, network, True),
+            lambda: chat.app.writer.run(
+                lambda: set_grant(db, network, True), lambda _: chat.tell("They have the network.")
+            ),
             no="Keep them offline",
         )
 

@@ -1,14 +1,13 @@
 """A few fields to fill in."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Button, Input, Label
 
-from grind_core.errors import GrindError
 from grind_core.text import printable
 from grind_tui.screens.dialogs.dialog import Dialog
 from grind_tui.widgets.lines import Lines
@@ -23,7 +22,7 @@ class Field(NamedTuple):
 
 
 class Form(Dialog[None]):
-    """Calls `submit(*answers)`, and stays open with the reason if that raises GrindError."""
+    """Calls `submit(*answers)`, and closes."""
 
     KEYS = "enter save · esc cancel"
     AUTO_FOCUS = "LineField"
@@ -79,9 +78,40 @@ class Form(Dialog[None]):
             field.value if text == printable(field.value) else text.strip()
             for field, text in zip(self._fields, typed, strict=True)
         ]
-        try:
-            self._submit(*answers)
-        except (GrindError, OSError) as refusal:
+        self._send(answers)
+
+    def _send(self, answers: list[str]) -> None:
+        self._submit(*answers)
+        self.answer(None)
+
+
+class SavingForm(Form):
+    """For a `change` to the vault, whose result goes to `then`. A refusal keeps the form open."""
+
+    def __init__(
+        self,
+        heading: str,
+        fields: Sequence[Field],
+        change: Callable[..., object],
+        then: Callable[[Any], object],
+        note: str = "",
+    ) -> None:
+        super().__init__(heading, fields, change, note)
+        self._then, self._is_saving = then, False
+
+    def _send(self, answers: list[str]) -> None:
+        if not self._is_saving:  # Enter again, during a wait, must not do it twice
+            self._is_saving = True
+            self.query_one("#problem", Lines).show([[], [("Saving…", "dim")]])
+            self.app.writer.run(lambda: self._submit(*answers), self._saved, self._refused)
+
+    def _saved(self, result: object) -> None:
+        self._then(result)
+        self.answer(None)
+
+    def _refused(self, refusal: Exception) -> None:
+        self._is_saving = False
+        if self.is_attached:
             self.query_one("#problem", Lines).show([[], [(str(refusal), "bad")]])
         else:
-            self.answer(None)
+            self.app.page.complain(str(refusal))

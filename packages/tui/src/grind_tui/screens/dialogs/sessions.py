@@ -1,17 +1,17 @@
 """Finding a saved conversation, to resume, rename or delete it."""
 
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from grind_core.agent import archive
-from grind_core.errors import GrindError
 from grind_core.game.days import relative_day
 from grind_core.text import counted
 from grind_core.vault.conversations import ConversationRow
 from grind_tui.screens.dialogs.dialog import Dialog, confirm
-from grind_tui.screens.dialogs.form import Field, Form
+from grind_tui.screens.dialogs.form import Field, SavingForm
 from grind_tui.widgets.lines import Lines
 from grind_tui.widgets.prompt.fields import LineField
 from grind_tui.widgets.rows import Row, Rows
@@ -69,13 +69,9 @@ class Sessions(Dialog[str]):
         (self.rows.action_cursor_up if step < 0 else self.rows.action_cursor_down)()
 
     def action_rename(self) -> None:
-        def rename(title: str) -> None:
-            archive.rename(self.db, row.id, title)
-            self._list()
-
         if found := self._found.get(self.rows.chosen or ""):
-            row = found[0]
-            self.app.push_screen(Form("Rename", [Field("", row.title)], rename))
+            rename, title = partial(archive.rename, self.db, found[0].id), Field("", found[0].title)
+            self.app.push_screen(SavingForm("Rename", [title], rename, lambda _: self._list()))
 
     def action_delete(self) -> None:
         if found := self._found.get(self.rows.chosen or ""):
@@ -86,18 +82,23 @@ class Sessions(Dialog[str]):
             )
 
     def _delete(self, row: ConversationRow) -> None:
-        try:
-            erased = archive.delete(self.db, row.id, self.chat.session.settings.backup_days)
-        except GrindError as refusal:
-            self.remark.show([[(str(refusal), "bad")]])
-            return
-        self.chat.editor.past.clear()
+        def deleted(note: str) -> None:
+            self.chat.editor.past.clear()
+            self.chat.tell(f'Deleted "{row.title}". {note}'.strip())
+            self._list()
+
         if row.id == self.chat.conversation:
             self.chat.open(None)
-        self.chat.tell(f'Deleted "{row.title}". {erased.note}'.strip())
-        self._list()
+        days = self.chat.session.settings.backup_days
+        self.app.writer.run(
+            lambda: archive.delete(self.db, row.id, days).note,
+            deleted,
+            lambda refusal: self.remark.show([[(str(refusal), "bad")]]),
+        )
 
     def _list(self) -> None:
+        if not self.is_attached:  # it was closed while a change waited its turn
+            return
         if query := self.search.value.strip():
             hits = archive.search(self.db, query, MOST_LISTED)
             self._found = {hit.conversation.id: (hit.conversation, hit.excerpt) for hit in hits}

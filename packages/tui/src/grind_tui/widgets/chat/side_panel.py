@@ -3,7 +3,8 @@
 from rich.text import Text
 
 from grind_core.actions.today import Item, Today
-from grind_core.display.lines import bar, cells
+from grind_core.actions.turn import Look
+from grind_core.display.lines import Span, bar, cells
 from grind_core.display.quests import streak_span
 from grind_core.display.today import HEADINGS, item_details
 from grind_tui.ink import Spans
@@ -16,6 +17,12 @@ class SidePanel(Lines):
     def __init__(self) -> None:
         super().__init__(self._draw, classes="side")
         self.plan: Today | None = None
+        self._delegated: list[tuple[str, Span]] = []
+
+    def look_at_delegated(self, seen: Look) -> None:
+        from grind_tui.delegating import at_work, standing
+
+        self._delegated = [(state.title, standing(state)) for state in at_work(seen)]
 
     async def on_click(self) -> None:
         await self.app.action_open("today")
@@ -34,6 +41,9 @@ class SidePanel(Lines):
         if timer := status.timer:
             since = [(f"  since {timer.started:%H:%M}", "dim")]
             lines += [[], [("▶ ", "good"), (timer.title, "strong")], since]
+        if self._delegated:
+            lines += [[], [("Delegated", "strong")]]
+            lines += [line([(title, "")], width, [how_far]) for title, how_far in self._delegated]
         for section, heading in HEADINGS.items():
             if items := [item for item in plan.items if item.section == section]:
                 lines += [[], line([heading], width, [(f"{plan.size_of(section):,}", "dim")])]

@@ -28,7 +28,7 @@ class Celebration(Lines):
 
     def _advance(self) -> None:
         self._frame += 1
-        if self._frame == FRAMES:
+        if self._frame >= FRAMES:
             self.remove()
         self.refresh()
 

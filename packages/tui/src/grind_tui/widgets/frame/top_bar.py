@@ -8,6 +8,8 @@ from rich.text import Text
 from grind_core.display.lines import bar
 from grind_tui.widgets.lines import Lines
 
+_WAITING = ([("Waiting to save… ", "warn")], [("… ", "warn")])
+
 
 def stopwatch(seconds: int) -> str:
     minutes, rest = divmod(seconds, 60)
@@ -22,12 +24,12 @@ class TopBar(Lines):
     def __init__(self, pages: Sequence[str], current: str) -> None:
         super().__init__(self._draw)
         self._pages, self._current = pages, current
-        self._seconds = 0
+        self._shown = (0, False)
 
     def tick(self) -> None:
         timer = self.app.status.timer
-        if timer and timer.seconds != self._seconds:
-            self._seconds = timer.seconds
+        if self._shown != (now := (timer.seconds if timer else 0, bool(self.app.writer.waiting))):
+            self._shown = now
             self.refresh()
 
     def _draw(self, width: int) -> list[Text]:
@@ -44,7 +46,8 @@ class TopBar(Lines):
         timer = [(f"▶ {stopwatch(status.timer.seconds)}  ", "good")] if status.timer else []
         level = [(f"Lv {status.level} ", "strong")]
         progress = [*bar(status.progress.earned, status.progress.span, 10), (" ", "")]
-        for ending in ([*timer, *level, *progress], [*timer, *level], timer or level):
+        endings = [*timer, *level, *progress], [*timer, *level], timer or level
+        for ending in _WAITING if self.app.writer.waiting else endings:
             right = ink.text(ending)
             if (gap := width - tabs.cell_len - right.cell_len) > 0:
                 return [tabs + " " * gap + right]
