@@ -22,3 +22,7 @@ def test_arguments_that_are_not_text_are_still_checked(grind):
 
 def test_the_command_reference_is_current():
     assert PAGE.read_text("utf-8") == reference(), "run: python scripts/cli_reference.py"
+
+
+def test_help_is_also_a_word(grind):
+    assert grind("help", "quest", "add").out == grind("quest", "add", "--help").out

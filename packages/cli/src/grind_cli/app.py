@@ -83,6 +83,8 @@ def root_command() -> Any:
 def run(args: Sequence[str], clock: Clock = system_clock) -> int:
     """Run one command line and return its exit status."""
     session.clock = clock
+    if list(args[:1]) == ["help"]:
+        args = [*args[1:], "--help"]
     try:
         root_command().main(args, "grind", help_option_names=HELP_OPTIONS)
     except SystemExit as stop:

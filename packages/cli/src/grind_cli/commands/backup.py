@@ -5,6 +5,7 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.waiting import still_working
 from grind_core.text import counted
 
 PANEL = "Your data"
@@ -22,7 +23,7 @@ def command(
     from grind_core.vault.backups import contents
 
     days = None if to else days_kept()
-    with session.vault() as db:
+    with still_working("Backing up"), session.vault() as db:
         path = back_up(db, to)
     holds = contents(path)
     if as_json:

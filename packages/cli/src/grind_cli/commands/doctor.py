@@ -11,6 +11,7 @@ from grind_core.home import config_path, vault_path
 
 if TYPE_CHECKING:
     from grind_core.exchange.checkup import Finding
+from grind_cli.waiting import still_working
 
 PANEL = "Your data"
 MODEL_SECONDS = 30
@@ -24,14 +25,15 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Check the vault, its backups, the settings, the model and the sandbox."""
-    findings = []
+    findings: list[Finding] = []
     # A new check is one more entry: something that yields findings.
     checks = {"vault": lambda: _vault(mend), "settings": _settings, "sandbox": _sandbox}
     for name, check in checks.items():
-        for finding in _guarded(name, check):
-            findings.append(finding)
-            if not as_json:
-                _show(finding)
+        with still_working(f"Checking the {name}"):
+            found = list(_guarded(name, check))
+        findings += found
+        for finding in () if as_json else found:
+            _show(finding)
     is_well = all(finding.state != "problem" for finding in findings)
     if as_json:
         print_json({"ok": is_well, "checks": findings})

@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -6,6 +7,7 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.waiting import still_working
 from grind_core.errors import GrindError
 
 PANEL = "Your data"
@@ -41,12 +43,13 @@ def command(
         raise GrindError(f"{file} already exists. Give a new name, or replace a file with --force.")
     with open_vault(clock=session.clock, to_rescue=True) as db:
         if not file:
-            export(db, sys.stdout.buffer, format, with_companion=with_companion)
+            with nullcontext() if sys.stdout.isatty() else still_working("Exporting"):
+                export(db, sys.stdout.buffer, format, with_companion=with_companion)
             sys.stdout.flush()
             return None
         if file.exists() and file.samefile(db.path):
             raise GrindError(f"{file} is the vault itself. Give another name.")
-        with replacing(file) as out:
+        with still_working("Exporting"), replacing(file) as out:
             export(db, out, format, with_companion=with_companion)
     if as_json:
         return print_json({"format": format, "file": file.absolute()})

@@ -4,6 +4,7 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, at_terminal, paint, print_json, say, warn
+from grind_cli.waiting import still_working
 from grind_core.errors import GrindError
 from grind_core.home import vault_path
 
@@ -22,12 +23,14 @@ def command(
 
     if not backup:
         return _list(as_json)
-    plan = plan_restore(vault_path(), backup, session.clock)
+    with still_working("Checking the backup"):
+        plan = plan_restore(vault_path(), backup, session.clock)
     if plan.warning:
         warn(f"Warning: {plan.warning} The vault is backed up first.")
         if at_terminal() and not yes and not typer.confirm("Restore it?", err=True):
             raise GrindError("Nothing was restored.")
-    done = restore(vault_path(), plan, session.clock)
+    with still_working("Restoring"):
+        done = restore(vault_path(), plan, session.clock)
     if as_json:
         return print_json(done._asdict() | {"warning": plan.warning})
     say(paint(f"Restored {describe(done.holds)} from {done.backup}", "green"))

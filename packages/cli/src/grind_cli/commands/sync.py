@@ -6,6 +6,7 @@ import typer
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
 from grind_cli.reports import say_skipped
+from grind_cli.waiting import still_working
 from grind_core.text import counted
 
 PANEL = "Your data"
@@ -20,7 +21,7 @@ def command(
     """Join the game on several machines, through a folder that you already sync."""
     from grind_core.exchange.sync import sync
 
-    with session.vault() as db:
+    with still_working("Syncing"), session.vault() as db:
         done = sync(db, folder)
     if as_json:
         return print_json(done)
