@@ -229,3 +229,15 @@ def test_commands_typed_from_habit_work(player):
     player.do("add", "Essay")
     assert "Essay" in player.do("list")
     assert "+30 XP" in player.do("quest", "done", "essay")
+
+
+def test_only_one_suggestion_is_next(player):
+    for title in ("Milk today", "Eggs today"):
+        player.add(title)
+    shown = player.do("suggest")
+    assert (shown.count("is due today."), shown.count("Do it next.")) == (2, 1)
+
+
+def test_an_optional_argument_has_one_pair_of_brackets(player):
+    for command in ("undo", "history", "list", "pause", "resume", "chat"):
+        assert "[[" not in player.do(command, "--help")

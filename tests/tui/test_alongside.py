@@ -64,6 +64,23 @@ async def test_a_quest_with_a_check_is_done_only_when_that_passes(using, db, add
         await user.see("✓ Ship it")
 
 
+async def test_a_quests_details_show_its_check(using, db, add, tmp_path):
+    set_trust_level(db, 3)
+    add("Ship it")
+    seen = Look(db, load_calendar())
+    attach_check(seen, checkable(seen, "ship"), "make test", tmp_path, approved=True)
+    async with using() as user:
+        await user.press("f3", "i")
+        await user.see("Must pass", "make test")
+
+
+async def test_a_report_is_not_called_a_reminder(using, db):
+    async with using() as user:
+        report = reminders.tell(db, "report", "The site is done.\n✓ Publish")
+        reminders.raise_reminder(db, user.app.session.calendar, report)
+        await user.see("Report · esc closes", "Report: The site is done.", "✓ Publish")
+
+
 async def test_a_markdown_command_is_offered_and_sent(using, api, home):
     (home / "commands").mkdir()
     (home / "commands/standup.md").write_text("Write my standup about $ARGUMENTS")

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -277,3 +279,14 @@ def test_the_command_refuses_without_a_terminal_and_with_wrong_flags(grind):
     assert "needs a terminal" in refused.err
     assert grind("chat", "--new", "--resume").status == 2
     assert grind("chat", "hello").status == 2
+
+
+def test_warming_loads_what_the_first_request_would(api, tmp_path):
+    program = (
+        "import sys, pathlib; from grind_core.vault import open_vault;"
+        "from grind_tui.session import Session; from grind_tui.warming import load_for_talking;"
+        "load_for_talking(Session(open_vault(), pathlib.Path.cwd()));"
+        "print('anyio._backends._asyncio' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path) == b"True\n"
+    assert not api.requests

@@ -39,7 +39,7 @@ QuestWords = Annotated[
 OptionalQuestWords = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[QUEST]", help="Its id, or words from its title.", autocompletion=open_quests
+        metavar="QUEST", help="Its id, or words from its title.", autocompletion=open_quests
     ),
 ]
 

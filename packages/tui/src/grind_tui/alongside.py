@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BACKUP_CHECK_SECONDS = 3600
 REMINDER_SECONDS = 600  # on the screen, unless it is closed
+_NEWS = {"report": "Report", "brief": "Brief", "problem": "Problem"}
 
 
 class Alongside:
@@ -62,8 +63,11 @@ class Alongside:
 
         for reminder in reminders:
             text = reminder_text(reminder, self.app.session.calendar)
-            self._toast("Reminder · /snooze · esc closes", text, REMINDER_SECONDS)
-            self.app.chat.tell(f"Reminder: {text}")
+            if name := _NEWS.get(reminder.kind):  # the chat has all of it
+                self._toast(f"{name} · esc closes", text.partition("\n")[0], REMINDER_SECONDS)
+            else:
+                self._toast("Reminder · /snooze · esc closes", text, REMINDER_SECONDS)
+            self.app.chat.tell(f"{name or 'Reminder'}: {text}")
 
     def _toast(self, title: str, text: str, seconds: float) -> None:
         self.app.notify(safe(text[:400]), title=title, timeout=seconds, markup=False)

@@ -26,8 +26,8 @@ _TONES: dict[str, Tone] = {
 }
 
 
-def progress_on(seen: Look, typed: str) -> Progress | None:
-    found = delegations.first(seen.db, quest=find_quest(seen, typed).id)
+def progress_on(seen: Look, id: str) -> Progress | None:
+    found = delegations.first(seen.db, quest=id)
     return found and delegation.progress_of(seen, found)
 
 

@@ -11,7 +11,9 @@ PANEL = "Look back"
 
 
 def command(
-    span: Annotated[Literal["day", "week"], typer.Argument(help="How much to review.")] = "day",
+    span: Annotated[
+        Literal["day", "week"], typer.Argument(metavar="day|week", help="How much to review.")
+    ] = "day",
     on: Annotated[
         str | None, typer.Option(metavar="DAY", help="A day in it. Default: today.")
     ] = None,

@@ -14,7 +14,7 @@ def command(
     change: Annotated[
         str | None,
         typer.Argument(
-            metavar="[ID]",
+            metavar="ID",
             help="A change's id from `grind history`.",
             autocompletion=recent_changes,
         ),

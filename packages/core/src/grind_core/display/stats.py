@@ -80,4 +80,12 @@ def suggestion_lines(suggestions: Sequence[Finding]) -> list[Line]:
             return f' New quest: "{finding.new_quest}"'
         return f" ({finding.quest})" if finding.quest else ""
 
-    return [[(f"{s.text} ", ""), (s.advice, "strong"), (handle(s), "dim")] for s in suggestions]
+    def advice(place: int, finding: Finding) -> str:
+        """Only one thing can be next."""
+        is_said = any(earlier.kind == finding.kind == "next" for earlier in suggestions[:place])
+        return "" if is_said else f" {finding.advice}"
+
+    return [
+        [(one.text, ""), (advice(place, one), "strong"), (handle(one), "dim")]
+        for place, one in enumerate(suggestions)
+    ]

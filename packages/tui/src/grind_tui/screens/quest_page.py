@@ -14,15 +14,18 @@ from grind_core.actions.activities import log_activity
 from grind_core.actions.adding import NewQuest, add_quest
 from grind_core.actions.completing import complete_quest
 from grind_core.actions.editing import QuestEdit, edit_quest
+from grind_core.actions.finding import find_quest
 from grind_core.actions.receipts import Receipt
 from grind_core.actions.resting import skip_quest
 from grind_core.actions.timer import start_timer, stop_timer
 from grind_core.actions.turn import Turn
 from grind_core.actions.views import QuestView, show_quest
+from grind_core.display.checks import check_lines
 from grind_core.display.quests import full_lines
 from grind_core.errors import GrindError
 from grind_core.game.quests import QUEST_TYPES
 from grind_core.game.xp import DIFFICULTIES
+from grind_core.vault.checks import checks
 from grind_tui.delegating import offer_delegation, progress_lines, progress_on
 from grind_tui.ink import Spans
 from grind_tui.screens.dialogs.form import Field
@@ -99,15 +102,19 @@ class QuestPage(GamePage):
 
     def show_card(self) -> None:
         found, day = self.chosen(), self.app.status.day
-        work = self._delegated(found[0]) if found else []
-        self.card.show(lambda width: [*full_lines(*found, day, width), *work] if found else [])
+        more = self._check_and_progress(found[0]) if found else []
+        self.card.show(lambda width: [*full_lines(*found, day, width), *more] if found else [])
         self.query_one(".side").set_class(not found, "-empty")
 
-    def _delegated(self, quest: QuestView) -> list[Spans]:
+    def _check_and_progress(self, quest: QuestView) -> list[Spans]:
+        lines: list[Spans] = []
         with suppress(GrindError), self.session.look() as seen:
-            if state := progress_on(seen, quest.id):
-                return [[], *progress_lines(state, "Delegated")]
-        return []
+            id = find_quest(seen, quest.id).id
+            if check := checks.first(seen.db, quest=id):
+                lines += check_lines(check)
+            if state := progress_on(seen, id):
+                lines += [[], *progress_lines(state, "Delegated")]
+        return lines
 
     def report(self, receipt: Receipt) -> None:
         super().report(receipt)

@@ -11,7 +11,7 @@ from grind_core.display.quests import list_lines
 
 def command(
     text: Annotated[
-        list[str] | None, typer.Argument(metavar="[WORDS]", help="Words from the title.")
+        list[str] | None, typer.Argument(metavar="WORDS", help="Words from the title.")
     ] = None,
     type: options.Type = None,
     skill: Annotated[str | None, typer.Option(help="This skill, or one under it.")] = None,

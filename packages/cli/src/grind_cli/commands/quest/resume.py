@@ -13,7 +13,7 @@ def command(
     quest: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[QUEST]", help="A paused or abandoned quest.", autocompletion=resting_quests
+            metavar="QUEST", help="A paused or abandoned quest.", autocompletion=resting_quests
         ),
     ] = None,
     everything: Everything = False,
