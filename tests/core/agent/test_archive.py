@@ -85,6 +85,15 @@ async def test_offline_commands_become_the_same_calls(chat, grind):
     await chat.goes_on()
 
 
+async def test_offline_reminds_and_rests(chat, grind):
+    chat.settings["model"] = "offline"
+    typed = ["add read daily", "Pause read until friday", "resume read", "skip read"]
+    turn = await chat.say([*typed, "remind me to check in on mum in 1 minute", "How am I doing?"])
+    assert [result.is_error for result in turn.results] == [False] * 6
+    assert turn.of("tool-call")[4].input == {"text": "check in on mum", "at": "in 1 minute"}
+    assert not (await chat.say(["skip read until friday", "remind me to log in"])).results
+
+
 async def test_offline_never_guesses(chat, grind):
     await chat.say("add something", Reply(status=401))  # said to a model, and never answered
     chat.settings["model"] = "offline"
@@ -96,7 +105,7 @@ async def test_offline_never_guesses(chat, grind):
     assert len(grind("quest", "list", "--json").json) == 2
 
 
-@given(st.sampled_from(["add ", "log ", "done ", "undo", ""]), st.text())
+@given(st.sampled_from(["add ", "skip ", "log ", "done ", "undo", ""]), st.text())
 def test_no_question_is_taken_for_a_change(verb, rest):
     command = read_command(f"{verb}{rest}?")
     assert command is None or command[0] in ("get_status", "list_quests", "recall")

@@ -7,6 +7,7 @@ import typer
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say, warn
 from grind_cli.trust_grants import report
+from grind_cli.waiting import still_working
 from grind_core.text import counted
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault
@@ -123,7 +124,8 @@ def _reports(catalog: "Catalog", to_try: list[str] | None) -> list["Report"]:
 
     from grind_core.extensions.mcp_tools import survey
 
-    return asyncio.run(survey(catalog, to_try))
+    with still_working("Trying the servers"):
+        return asyncio.run(survey(catalog, to_try))
 
 
 def _show(reports: list["Report"], as_json: bool, each_tool: bool = False) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from grind_cli.output import AsJson, at_terminal, paint, print_json, say, warn
+from grind_cli.waiting import still_working
 from grind_core.errors import GrindError
 
 if TYPE_CHECKING:
@@ -153,4 +154,5 @@ def _wait_for(work: "Awaitable[T]") -> T:
         finally:
             await close_connections()
 
-    return asyncio.run(then_close())
+    with still_working("Asking the server"):
+        return asyncio.run(then_close())

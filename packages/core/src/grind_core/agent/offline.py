@@ -10,26 +10,34 @@ HELP = """\
 I'm offline, with no model, so I follow only plain commands:
 
 - `add read daily`, `done read`, `abandon read`, `undo`
+- `skip read`, `pause read until friday`, `resume read`
 - `start essay`, `stop`, `log run for 30m`
+- `remind me to stretch in 20 minutes`
 - `what's due`, `list`, `status`, `stats`, `what next`
 - `remember I train on Mondays`, `recall train`
 
 To talk freely, connect a model with `grind setup`."""
 NEEDS_A_MODEL = "`{}` needs a model, and I'm offline. Connect one with `grind setup`."
 
+_WHEN = (
+    r"(?:in (?:\d|an? (?:minute|hour|day|week)\b)|at (?:\d|noon|midnight)|every "
+    r"|to(?:day|morrow|night)\b|(?:on |next )?(?:mon|tues|wednes|thurs|fri|satur|sun)day\b).*"
+)
 # Each named group is an argument of the tool. A question is never taken for a change.
 _CHANGES = {
     "create_quest": r"add(?: quest)?:? (?P<title>.+)",
     "complete_quest": r"(?:done|complete):? (?P<quest>.+)",
     "abandon_quest": r"abandon (?P<quest>.+)",
+    "update_quest": r"(?P<action>skip|pause|resume) (?P<quest>.+?)(?: until (?P<until>.+))?",
     "start_timer": r"start (?P<quest>.+)",
     "stop_timer": r"stop(?: the)?(?: timer)?",
     "log_activity": r"log (?P<title>.+?)(?: for (?P<duration>\d[\d.:]* ?[hm][a-z\d ]*))?",
     "undo": r"undo",
+    "remind": rf"remind me (?:to )?(?P<text>.+?) (?P<at>{_WHEN})",
     "remember": r"remember(?: that|:)? (?P<text>.+)",
 }
 _QUESTIONS = {
-    "get_status": r"status|(?:what(?:['’]?s| is) )?(?P<topic>due(?: today)?|today)",
+    "get_status": r"status|how am i doing|(?:what(?:['’]?s| is) )?(?P<topic>due(?: today)?|today)",
     "list_quests": r"list(?: quests)?|quests",
     "analyze_patterns": r"stats|patterns",
     "suggest_quest": r"suggest|what(?:['’]?s)? next|what should i do",
@@ -45,6 +53,10 @@ def read_command(text: str) -> tuple[str, Json] | None:
     for name, pattern in (_QUESTIONS if line.endswith("?") else _QUESTIONS | _CHANGES).items():
         if found := re.fullmatch(pattern, " ".join(line.rstrip("?.!").split()), re.IGNORECASE):
             input = {key: value for key, value in found.groupdict().items() if value}
+            if "action" in input:
+                input["action"] = input["action"].lower()
+                if "until" in input and input["action"] != "pause":
+                    return None
             return name, {"topic": "today"} if "topic" in input else input
     return None
 
