@@ -7,9 +7,11 @@ from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from pydantic import BaseModel
 
 from grind_core.agent import tracing
 from grind_core.testing import ScriptedModel, call, scratch_vault
+from grind_core.tools.tool import tool
 from tests.support.extensions import outputs
 from tests.support.pages import Pages
 
@@ -25,6 +27,20 @@ async def test_presets_and_lists_only_take_tools_away(talk):
     assert talk.offered() == {"read_file", "glob", "grep", "recall", "get_status"} | PLUMBING
     assert "needs trust level 3" in outputs(turn)[0] and "no tool remember" in outputs(turn)[1]
     assert "<agent_skills>" not in talk.sent()
+
+
+async def test_habits_from_other_libraries_work_or_are_explained(talk):
+    class Trip(BaseModel):
+        city: str
+
+    def trips():
+        return [Trip(city="Oslo")]
+
+    talk.trust(3)
+    for given, word in (({"tools": [trips]}, "tool"), ({"hooks": [trips]}, "hook")):
+        assert f"trips is not a {word}" in (await talk("Go", **given)).of("error")[0].message
+    turn = await talk("Go", call("trips"), tools=[tool(level=3)(trips)], approve=lambda _: True)
+    assert outputs(turn) == ['[{"city": "Oslo"}]']
 
 
 async def test_a_custom_system_prompt_replaces_the_companions(talk):

@@ -31,6 +31,8 @@ def jsonable(value: Any) -> Any:
         return str(value)
     if hasattr(value, "_asdict"):
         return jsonable(value._asdict())
+    if hasattr(value, "model_dump"):
+        return jsonable(value.model_dump(mode="json"))
     if dataclasses.is_dataclass(value):
         return {f.name: jsonable(getattr(value, f.name)) for f in dataclasses.fields(value)}
     if isinstance(value, Mapping):

@@ -71,8 +71,9 @@ class Outcome:
         return str(self.of("done")[0].reason)
 
     @property
-    def conversation(self) -> str:
-        return str(self.of("done")[0].conversation)
+    def conversation(self) -> str | None:
+        id: str | None = self.of("done")[0].conversation
+        return id
 
 
 async def collect(events: AsyncIterator[Event]) -> Outcome:

@@ -1,8 +1,9 @@
 """What a turn and a day may spend, and keeping count of it."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from inspect import isawaitable
 from time import monotonic
 
 from grind_core.agent.events import Reason
@@ -11,6 +12,7 @@ from grind_core.settings import Settings
 from grind_core.tools.approval import Answer, ApprovalRequest, Approve
 from grind_core.vault import Vault, usage
 
+Decide = Callable[[ApprovalRequest], Answer | bool]  # answers at once
 _WHAT: dict[Reason, str] = {
     "max_steps": "This turn reached its limit of {:g} steps",
     "max_turn_minutes": "This turn reached its limit of {:g} minutes",
@@ -94,7 +96,7 @@ class Limits:
                 raise
             raise LimitReached(reason, getattr(self.settings, reason)) from None
 
-    def off_the_clock(self, approve: Approve) -> Approve:
+    def off_the_clock(self, approve: Approve | Decide) -> Approve:
         """Time that the user takes to answer is not the companion's."""
 
         async def ask(request: ApprovalRequest) -> Answer | bool:
@@ -103,7 +105,8 @@ class Limits:
             if deadline and when:
                 deadline.reschedule(None)
             try:
-                return await approve(request)
+                answer = approve(request)
+                return await answer if isawaitable(answer) else answer
             finally:
                 waited = monotonic() - asked
                 self._counted_until += waited

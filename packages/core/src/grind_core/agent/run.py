@@ -4,20 +4,21 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mappi
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from grind_core.agent import choice
 from grind_core.agent.asking import Asker
 from grind_core.agent.conversation import Conversation, holding
 from grind_core.agent.events import Error, Event, Notice, Reason
 from grind_core.agent.history import stand_ins, unanswered
-from grind_core.agent.limits import LimitReached, Limits
+from grind_core.agent.limits import Decide, LimitReached, Limits
 from grind_core.agent.on_demand import finder, read_more, use_tool
 from grind_core.agent.outfit import GivenHooks, Outfit
 from grind_core.agent.relay import Relay
 from grind_core.agent.watched import WatchedAsker
 from grind_core.agent.window import Window
 from grind_core.errors import GrindError
+from grind_core.extensions.hooks import Hook
 from grind_core.models.failures import ModelError
 from grind_core.models.messages import AssistantMessage, Message, Text, UserMessage
 from grind_core.models.prices import listing
@@ -27,7 +28,7 @@ from grind_core.settings import Settings
 from grind_core.settings.agent import Thinking, parse_thinking
 from grind_core.tools.approval import Approve
 from grind_core.tools.builtin import COMPUTER_TOOLS
-from grind_core.tools.executor import Gate
+from grind_core.tools.executor import Gate, GateHooks
 from grind_core.tools.forge import FORGE_TOOLS
 from grind_core.tools.memory import MEMORY_TOOLS
 from grind_core.tools.quests import QUEST_TOOLS
@@ -36,6 +37,7 @@ from grind_core.trust.levels import SOVEREIGN
 from grind_core.trust.secrets import conceal_keyring, mask_within
 from grind_core.vault import Vault, conversations
 
+T = TypeVar("T")
 Given = str | Message | Mapping[str, str]
 BUILT_IN: tuple[Tool, ...] = (
     *(*QUEST_TOOLS, *MEMORY_TOOLS, *FORGE_TOOLS, *COMPUTER_TOOLS),
@@ -51,7 +53,7 @@ def run_agent(
     db: Vault,
     conversation: str | None = None,
     thinking: Thinking | None = None,
-    approve: Approve | None = None,
+    approve: Approve | Decide | None = None,
     workspace: Path | str | None = None,
     tools: Iterable[Tool] = (),
     on_demand: Iterable[Tool] = (),
@@ -69,14 +71,16 @@ def run_agent(
         given = _as_messages(messages)
         level = _thinking(settings.thinking if thinking is None else thinking)
         models = _models(settings, provider)
+        added, deferred = _all_of(Tool, tools), _all_of(Tool, on_demand)
+        watching = hooks if isinstance(hooks, GateHooks) else _all_of(Hook, hooks or ())
         id = conversations.find(db, conversation).id if conversation else None
         id = relay.conversation = id or conversations.create(db, actor)
         async with holding(db, id) as held:
-            limits, deferred = Limits(db, settings, id), list(on_demand)
+            limits = Limits(db, settings, id)
             gate = Gate(
                 db,
                 settings,
-                (*BUILT_IN, finder(lambda: window.on_demand()), *tools, *deferred),
+                (*BUILT_IN, finder(lambda: window.on_demand()), *added, *deferred),
                 conversation=id,
                 workspace=workspace,
                 approve=approve and limits.off_the_clock(approve),
@@ -86,7 +90,7 @@ def run_agent(
             )
             window = Window(held, gate, RARELY_USED | {tool.name for tool in deferred}, relay.emit)
             asker = WatchedAsker(models, level, window, limits, relay)
-            async with Outfit(asker, hooks) as outfit:
+            async with Outfit(asker, watching) as outfit:
                 asker.typed = _take(await outfit.prepare(given, servers), window)
                 return await _within_limits(asker, outfit.team.converse)
 
@@ -180,6 +184,15 @@ def _models(settings: Settings, provider: Provider | None) -> list[str | Provide
     first = provider or choice.chosen_model(settings)
     fallbacks = dict.fromkeys(choice.model_name(name) for name in settings.fallbacks)
     return [first, *(name for name in fallbacks if name != first)]
+
+
+def _all_of(kind: type[T], given: Iterable[T]) -> list[T]:
+    items = list(given) if isinstance(given, Iterable) else [given]
+    for item in items:
+        if not isinstance(item, kind):
+            name, word = getattr(item, "__name__", repr(item)), kind.__name__.lower()
+            raise GrindError(f"{name} is not a {word}. Decorate it with @{word}(…).")
+    return items
 
 
 def _thinking(given: object) -> Thinking:

@@ -161,6 +161,6 @@ def _as_result(value: object) -> ToolResult:
         return value
     if value is None or isinstance(value, str):
         return ToolResult(value or "Done.")
-    data = jsonable(value.model_dump() if hasattr(value, "model_dump") else value)
+    data = jsonable(value)
     details = data if isinstance(data, Mapping) else None
     return ToolResult(json.dumps(data, ensure_ascii=False), details=details)
