@@ -1,8 +1,10 @@
 """The agent: CPU per step, time to the first request, and reading a long conversation.
 
-python benchmarks/agent.py [steps] [enter] [start] [read] [--rounds N] [--peers PYTHON]
+python benchmarks/agent.py [steps] [enter] [start] [read] [--rounds N]
+    [--peers PYTHON] [--llm PROGRAM] [--pi PROGRAM]
 
 PYTHON is that of an environment with `pydantic-ai-slim[anthropic,openai]` and `openai-agents`.
+`llm` needs `llm-anthropic` beside it, and `pi` is npm's `@mariozechner/pi-coding-agent`.
 The scripted server runs in another process, so its work is not counted.
 """
 
@@ -19,6 +21,7 @@ import time
 from statistics import median
 
 from measuring import GRIND, ROOT, compile_sources, verdict
+from peers.command_lines import llm_line, pi_line
 
 from grind_core.agent import archive, run_agent, warm_up
 from grind_core.agent.conversation import Conversation
@@ -124,17 +127,24 @@ async def start(db, options, arrived):
     for wire, model in MODELS.items():
         sdk = "anthropic" if wire == "messages" else "openai"
         floor = f"import gc; gc.disable(); import {sdk}, os; os._exit(0)"
-        ours, theirs = [], []
+        lines = {"grind": [*GRIND, "ask", "hello", "--model", model]}
+        for name, line in (("llm", llm_line), ("pi", pi_line)):
+            if program := getattr(options, name):
+                lines[name] = line(program, wire, db.path.parent / name)
+        times, theirs = {name: [] for name in lines}, []
         for _ in range(3 * options.rounds):
             began = time.monotonic()
             subprocess.run([sys.executable, "-c", floor], check=True)
             theirs.append(1000 * (time.monotonic() - began))
-            began = time.monotonic()
-            ask = [*GRIND, "ask", "hello", "--model", model]
-            subprocess.run(ask, input=b"", capture_output=True, check=True)
-            ours.append(1000 * (arrived.value - began))
-        took, least = median(ours), median(theirs)
+            for name, line in lines.items():
+                began = time.monotonic()
+                said = subprocess.check_output(line, input=b"", cwd=db.path.parent)
+                assert b"That is all." in said, (name, said)
+                times[name].append(1000 * (arrived.value - began))
+        took, least = median(times.pop("grind")), median(theirs)
         print(f"  {wire:12} {took:4.0f} ms, {sdk} {least:4.0f} ms  {verdict(took / least, 1.25)}")
+        for name, taken in times.items():
+            print(f"    {name:10} {median(taken):4.0f} ms; Grind takes {took / median(taken):.2f}×")
 
 
 async def read(db, options, arrived):
@@ -161,7 +171,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--peers")
+    for peer in ("--peers", "--llm", "--pi"):
+        parser.add_argument(peer)
     options = parser.parse_args()
     (ours, theirs), arrived = multiprocessing.Pipe(), multiprocessing.Value("d")
     multiprocessing.Process(target=serve, args=(theirs, arrived), daemon=True).start()
