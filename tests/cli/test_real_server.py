@@ -28,6 +28,8 @@ def llama():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -c {WINDOW} -np 1 -t 1 --jinja".split()
+    # A tiny model seldom stops by itself, and would ramble through each summary's allowance.
+    options += ["--reverse-prompt", ". "]
     with subprocess.Popen([SERVER, "-m", MODEL, *options], stderr=subprocess.DEVNULL) as server:
         try:
             while not is_up(url := f"http://127.0.0.1:{port}"):
