@@ -2,6 +2,7 @@
 
 import json
 from datetime import date, timedelta
+from typing import Any
 
 from grind_core.game import facts
 from grind_core.game.habits import Checkpoint, Habit
@@ -10,19 +11,19 @@ from grind_core.game.streaks import Streak
 from grind_core.vault import entries, quests
 from grind_core.vault.connection import Vault
 
-# A checkpoint trails today by this much, so that filling in or undoing a recent day can use it.
+# Of a habit's two checkpoints one is as late as can be. The other trails it by this much, so that
+# filling in or undoing a recent day has one to start from.
 LAG = timedelta(days=7)
 
 
 def load(db: Vault, quest: Quest, since: date, week_start: int) -> Habit:
     """A habit that can answer questions about `since` and any later day."""
     row = db.sql.execute(
-        "SELECT state FROM checkpoints WHERE quest = ? AND week_start = ? AND state IS NOT NULL",
+        "SELECT state FROM checkpoints WHERE quest = ? AND week_start = ?",
         (quest.id, week_start),
     ).fetchone()
-    mark = _read(row[0]) if row else None
-    if mark and mark.start > since:
-        mark = None
+    marks = (_read(state) for state in (json.loads(row[0]) if row else ()))
+    mark = next((mark for mark in marks if mark.start <= since), None)
     first = mark.start if mark else date.min
     shared = entries.of_subject(db, facts.EVERY_QUEST, first)
     return Habit(quest, entries.of_subject(db, quest.id, first) + shared, week_start, mark)
@@ -39,7 +40,7 @@ def retake_checkpoints(
     for id, since in changes.items():
         quest = quests.get(db, id)
         if quest and quest.eras:
-            _retake(db, load(db, quest, min(since, today), week_start), today)
+            _retake(db, load(db, quest, min(since, today - LAG), week_start), today)
         else:
             db.sql.execute("DELETE FROM checkpoints WHERE quest = ?", (id,))
 
@@ -56,17 +57,17 @@ def catch_up(db: Vault, today: date, week_start: int) -> None:
 
 
 def _retake(db: Vault, habit: Habit, today: date) -> None:
-    mark, settled = habit.checkpoint, today - LAG
-    best_run = mark.streak.best_run if mark else 0
+    limits = (today, today - LAG)
+    marks = dict.fromkeys(limits, habit.checkpoint)
+    best_run = habit.checkpoint.streak.best_run if habit.checkpoint else 0
     for standing in habit.judged(max([today, *habit.done[-1:]])):
-        best_run = standing.streak.best_run
-        if standing.checkpoint and standing.checkpoint.start <= settled:
-            mark = standing.checkpoint
-    state = mark and json.dumps([str(mark.start), str(mark.due), *mark.streak])
+        best_run, mark = standing.streak.best_run, standing.checkpoint
+        marks |= {limit: mark for limit in limits if mark and mark.start <= limit}
+    state = json.dumps([[str(m.start), str(m.due), *m.streak] for m in marks.values() if m])
     row = (habit.quest.id, best_run, habit.week_start, str(today), state)
     db.sql.execute("REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)", row)
 
 
-def _read(state: str) -> Checkpoint:
-    start, due, *streak = json.loads(state)
+def _read(state: list[Any]) -> Checkpoint:
+    start, due, *streak = state
     return Checkpoint(date.fromisoformat(start), date.fromisoformat(due), Streak(*streak))

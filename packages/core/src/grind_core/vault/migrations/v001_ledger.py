@@ -93,5 +93,5 @@ def _create_projections() -> None:
         sa.Column("best_run", sa.Integer, nullable=False),
         sa.Column("week_start", sa.Integer, nullable=False),
         sa.Column("taken", sa.Text, nullable=False),
-        sa.Column("state", sa.Text),
+        sa.Column("state", sa.Text, nullable=False),
     )
