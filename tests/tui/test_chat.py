@@ -290,3 +290,16 @@ def test_warming_loads_what_the_first_request_would(api, tmp_path):
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path) == b"True\n"
     assert not api.requests
+
+
+async def test_the_model_is_looked_up_while_a_first_message_is_typed(using, api, db):
+    def is_known():
+        return db.sql.execute("SELECT 1 FROM local WHERE key LIKE 'model %'").fetchone()
+
+    async with using() as user:
+        await user.send("/add Read daily")
+        await user.see("Added Read")
+        assert not is_known()
+        await user.type("he")
+        await user.until(is_known)
+    assert not api.requests

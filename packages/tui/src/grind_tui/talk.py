@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.worker import Worker
@@ -34,10 +34,17 @@ class Talk:
         self._queue: deque[Job] = deque()
         self._worker: Worker[None] | None = None
         self._is_stopping = False
+        self._looked_up = ""  # the model that `get_ready` last asked about
 
     @property
     def is_busy(self) -> bool:
         return self._worker is not None and not self._worker.is_finished
+
+    def get_ready(self) -> None:
+        """While a message is typed, ask the provider what a first turn would have to wait for."""
+        if (model := self.chat.status_line.model) != self._looked_up:
+            self._looked_up = model
+            self.chat.run_worker(self._look_up())
 
     def say(self, draft: Draft, thinking: "Thinking | None" = None) -> None:
         self.run(Job(draft, lambda: self._turn(draft, thinking)))
@@ -59,6 +66,18 @@ class Talk:
     def require_idle(self) -> None:
         if self.is_busy:
             raise GrindError("Wait for the reply to finish, or press Esc to stop it.")
+
+    async def _look_up(self) -> None:
+        chat = self.chat
+        await chat.loaded()
+        from grind_core.agent import choice
+        from grind_core.models.failures import ModelError
+
+        with suppress(GrindError, ModelError, sqlite3.DatabaseError):  # the turn will report it
+            if not self.is_busy:
+                await chat.app.writer.free()  # the answer is saved
+                model = choice.connect(chat.status_line.model, chat.session.settings)
+                await choice.describe(chat.session.db, model)
 
     def _start(self) -> None:
         self._is_stopping = False

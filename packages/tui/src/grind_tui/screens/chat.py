@@ -182,6 +182,10 @@ class ChatPage(Page):
         else:
             self.talk.say(event.draft)
 
+    def on_text_area_changed(self) -> None:
+        if self.editor.text[:1] not in ("", "/"):
+            self.talk.get_ready()
+
     def on_option_list_option_selected(self) -> None:
         self.editor.accept()
 
