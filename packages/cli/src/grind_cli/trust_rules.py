@@ -58,7 +58,7 @@ def allow(
 
 def revoke(
     which: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="An id, or the rule itself.")
+        list[str] | None, typer.Argument(metavar="ID", help="An id, or the rule itself.")
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Each standing answer.")] = False,
     as_json: AsJson = False,

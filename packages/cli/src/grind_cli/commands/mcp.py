@@ -43,7 +43,7 @@ def serve() -> None:
 def add(
     name: Annotated[str | None, typer.Argument(help="Such as git.")] = None,
     target: Annotated[
-        list[str] | None, typer.Argument(metavar="[URL | -- COMMAND...]", help="Where it is.")
+        list[str] | None, typer.Argument(metavar="URL | -- COMMAND", help="Where it is.")
     ] = None,
     transport: Annotated[
         Literal["stdio", "http", "sse"] | None, typer.Option(help="If the URL does not tell.")
