@@ -55,7 +55,9 @@ def edit_quest(turn: Turn, typed: str, edit: QuestEdit) -> Receipt:
         new = new._replace(target=None)
     changes = {name: now for name, now in new._asdict().items() if now != getattr(old, name)}
     if not changes:
-        raise GrindError(f'Nothing about "{old.title}" would change. Say what to change.')
+        raise GrindError(
+            f'Nothing about "{old.title}" would change. Give a new value, such as --due friday.'
+        )
     if new.parent and changes.keys() & {"parent", "eras"}:
         steps.take_step(turn, find_quest(turn, new.parent), new)
     turn.record(facts.QUEST_EDITED, old.id, changes)
