@@ -71,7 +71,7 @@ def copy(source: Path, target: Path) -> None:
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(_read_only(path), BUSY_SECONDS, uri=True)) as sql:
+        with closing(sqlite3.connect(_read_only(path), timeout=BUSY_SECONDS, uri=True)) as sql:
             yield sql
     except sqlite3.DatabaseError as error:
         if is_damage(error):

@@ -127,7 +127,7 @@ def open_vault(
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    sql = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    sql = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     sql.row_factory = sqlite3.Row
     sql.execute("PRAGMA foreign_keys = ON")
     sql.execute("PRAGMA secure_delete = ON")
