@@ -44,6 +44,7 @@ class StatsPage(GamePage):
     def __init__(self) -> None:
         super().__init__()
         self.rewards = Rows(careful=True, id="rewards")
+        self._is_new = True
 
     def body(self) -> ComposeResult:
         yield Lines(id="summary")
@@ -59,6 +60,11 @@ class StatsPage(GamePage):
                     yield Lines(id="achievements", classes="card")
 
     def show(self) -> None:
+        if self._is_new:  # a very full year takes a second, so the page appears first
+            self._is_new = False
+            self.query_one("#summary", Lines).show(_hint("Adding up your year…"))
+            self.call_after_refresh(self.redraw)
+            return
         with self.session.look() as seen:
             year, feats, rewards = stats(seen), achievements(seen), list_rewards(seen)
         status, time = year.status, dict(list(year.seconds_by_skill.items())[:MOST_SKILLS])
