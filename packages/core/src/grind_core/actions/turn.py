@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grind_core.config import read_calendar_settings
 from grind_core.errors import GrindError
@@ -18,6 +18,9 @@ from grind_core.jsonable import jsonable
 from grind_core.vault import Vault, batches, entries, habits, ledger
 from grind_core.vault.projection import Projector
 
+if TYPE_CHECKING:
+    from grind_core.settings import Settings
+
 LEFT_TO_THE_COMPANION = "delegate"  # the actor whose completions earn the player nothing
 # Told of each turn that recorded something, once it is saved. A higher layer adds its own.
 WATCHERS: list[Callable[["Turn"], None]] = []
@@ -25,6 +28,11 @@ WATCHERS: list[Callable[["Turn"], None]] = []
 
 def load_calendar() -> Calendar:
     return Calendar(*read_calendar_settings())
+
+
+def calendar_of(settings: "Settings") -> Calendar:
+    """For callers that hold settings, which may differ from config.toml."""
+    return Calendar(*settings.calendar_settings())
 
 
 class Look:

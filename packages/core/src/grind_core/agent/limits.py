@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from inspect import isawaitable
 from time import monotonic
 
+from grind_core.actions.turn import calendar_of
 from grind_core.agent.events import Reason
-from grind_core.game.days import Calendar
 from grind_core.settings import Settings
 from grind_core.tools.approval import Answer, ApprovalRequest, Approve
 from grind_core.vault import Vault, usage
@@ -37,7 +37,7 @@ class Limits:
 
     def __init__(self, db: Vault, settings: Settings, conversation: str) -> None:
         self.db, self.settings, self.conversation = db, settings, conversation
-        self.calendar = Calendar(*settings.calendar_settings())
+        self.calendar = calendar_of(settings)
         self.steps, self.cost = 0, 0.0
         self._counted_until = monotonic()
         self._deadline: asyncio.Timeout | None = None

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from grind_core.actions.briefing import briefing, calendar_briefing
 from grind_core.actions.memory import in_force
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.agent.history import clip
-from grind_core.game.days import Calendar
 from grind_core.settings import Settings
 from grind_core.tools.executor import Gate
 from grind_core.trust.levels import AGENT, SCRIBE, locked_note
@@ -51,7 +50,7 @@ def system_prompt(settings: Settings, gate: Gate, level: int) -> str:
 
 def context_now(gate: Gate) -> dict[str, str]:
     """By topic. An empty text means that there is nothing to say."""
-    calendar = Calendar(*gate.settings.calendar_settings())
+    calendar = calendar_of(gate.settings)
     pinned = in_force(Look(gate.db, calendar), gate.workspace, gate.settings.pinned_tokens)
     time, _, game = briefing(gate.db, calendar).partition("\n")
     events = calendar_briefing(gate.db, calendar)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grind_core.actions.completing import complete_quest
 from grind_core.actions.finding import ancestors
-from grind_core.actions.turn import LEFT_TO_THE_COMPANION, Look, begin
+from grind_core.actions.turn import LEFT_TO_THE_COMPANION, Look, begin, calendar_of
 from grind_core.agent.events import Event
 from grind_core.agent.history import clip
 from grind_core.errors import GrindError
@@ -16,7 +16,6 @@ from grind_core.forge.inbox import Desk, Parked
 from grind_core.forge.journal import note
 from grind_core.forge.shifts import on_shift
 from grind_core.forge.turns import conversation_for, unattended_turn
-from grind_core.game.days import Calendar
 from grind_core.game.quests import Quest
 from grind_core.models.messages import Document, UserMessage
 from grind_core.settings import Settings
@@ -54,7 +53,7 @@ async def carry_on(db: Vault, settings: Settings, id: int, job: str) -> None:
 class _Work:
     def __init__(self, db: Vault, settings: Settings, delegation: Delegation) -> None:
         self.db, self.settings, self.delegation = db, settings, delegation
-        self.calendar = Calendar(*settings.calendar_settings())
+        self.calendar = calendar_of(settings)
         self.running: dict[asyncio.Task[None], Assignment] = {}
 
     async def run(self) -> None:

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from grind_core.actions.finding import blockers, descendants, find_quest
 from grind_core.actions.reminders import tell
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.errors import GrindError
-from grind_core.game.days import Calendar
 from grind_core.game.quests import Quest
 from grind_core.text import counted, one_line, shorten
 from grind_core.trust.workspace import workspace_at
@@ -54,7 +53,7 @@ def delegate(
     """Steps that the goal has are taken as they are. Again, it goes on with a fresh budget."""
     from grind_core.agent.choice import OFFLINE, chosen_model
 
-    seen = Look(db, Calendar(*settings.calendar_settings()))
+    seen = Look(db, calendar_of(settings))
     with db.write():
         goal = _delegable(seen, typed)
         if chosen_model(settings) == OFFLINE:

@@ -8,10 +8,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from grind_core.actions.turn import calendar_of
 from grind_core.display.agenda import reminder_text
 from grind_core.errors import GrindError
 from grind_core.forge.journal import note
-from grind_core.game.days import Calendar
 from grind_core.jsonable import jsonable
 from grind_core.settings import Settings
 from grind_core.text import one_line, printable, shorten
@@ -55,7 +55,7 @@ def deliver(db: Vault, settings: Settings) -> None:
 
 def send(db: Vault, settings: Settings, reminder: Reminder, channel: str) -> str | None:
     """What went wrong, if anything."""
-    text = mask(reminder_text(reminder, Calendar(*settings.calendar_settings())))
+    text = mask(reminder_text(reminder, calendar_of(settings)))
     try:
         _SENDERS[channel](db, settings, reminder, printable(text))
     except GrindError as error:

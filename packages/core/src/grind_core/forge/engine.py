@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from grind_core.actions.reminders import quiet_until, raise_reminder
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.errors import GrindError
 from grind_core.extensions.game_hooks import watch_game
 from grind_core.forge import firing
@@ -16,7 +16,6 @@ from grind_core.forge.jobs import Crew, Job, pending_jobs
 from grind_core.forge.journal import note
 from grind_core.forge.locks import DAEMON, is_held
 from grind_core.forge.nudges import nudge
-from grind_core.game.days import Calendar
 from grind_core.home import config_path
 from grind_core.settings import Settings, load_settings
 from grind_core.vault import Vault, habits, ledger, reminders, rules
@@ -81,7 +80,7 @@ class Forge:
             stop.wait(WAKE_SECONDS)
 
     def _look(self) -> Look:
-        return Look(self.db, Calendar(*self.settings.calendar_settings()))
+        return Look(self.db, calendar_of(self.settings))
 
     def _read_settings(self) -> bool:
         """A broken file leaves the last good settings in force. With none, nothing runs."""

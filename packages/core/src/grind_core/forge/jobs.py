@@ -8,12 +8,11 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.forge import calendars
 from grind_core.forge.delegation import conclude, ready
 from grind_core.forge.journal import journal_path, note
 from grind_core.forge.locks import DAEMON, is_held
-from grind_core.game.days import Calendar
 from grind_core.home import data_dir
 from grind_core.settings import Settings
 from grind_core.vault import Vault
@@ -129,5 +128,5 @@ class Crew:
 def start_work(db: Vault, settings: Settings) -> None:
     """Start workers for the rules and goals that are ready, unless a daemon will."""
     if not is_held(db, DAEMON):
-        jobs = pending_jobs(Look(db, Calendar(*settings.calendar_settings())))
+        jobs = pending_jobs(Look(db, calendar_of(settings)))
         Crew().start(db, [job for job in jobs if job.kind in ("rule", "delegation")])

@@ -1,11 +1,10 @@
 """The firings that need a worker: a command, a quest's check, or the companion."""
 
 from grind_core.actions.reminders import tell
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.forge.firing import act, settle
 from grind_core.forge.inbox import Desk, Parked
 from grind_core.forge.shifts import on_shift
-from grind_core.game.days import Calendar
 from grind_core.settings import Settings
 from grind_core.tools.checks import CheckFailed, pass_check
 from grind_core.tools.stored_commands import ending_of, run_stored
@@ -53,7 +52,7 @@ async def _check(db: Vault, settings: Settings, rule: Rule, firing: Firing, desk
         settle(db, firing, "skipped" if failure.ran else "failed", str(failure))
         return
     with db.write():
-        act(Look(db, Calendar(*settings.calendar_settings())), rule, firing, checked=True)
+        act(Look(db, calendar_of(settings)), rule, firing, checked=True)
 
 
 async def _ask(db: Vault, settings: Settings, rule: Rule, firing: Firing, desk: Desk) -> None:

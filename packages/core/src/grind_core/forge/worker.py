@@ -6,14 +6,13 @@ import signal
 import sys
 from contextlib import suppress
 
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.errors import GrindError
 from grind_core.extensions.game_hooks import watch_game
 from grind_core.forge import calendars, delivery
 from grind_core.forge.jobs import Job, start_work
 from grind_core.forge.journal import note
 from grind_core.forge.locks import holding
-from grind_core.game.days import Calendar
 from grind_core.settings import Settings, load_settings
 from grind_core.vault import Vault, open_vault
 from grind_core.vault.calendars import feeds
@@ -26,7 +25,7 @@ def do_job(db: Vault, settings: Settings, job: Job) -> None:
             delivery.deliver(db, settings)
         elif mine and job.kind == "calendars":
             for feed in (feed for feed in feeds.all(db) if calendars.is_due(db, feed)):
-                fresh = calendars.refresh(Look(db, Calendar(*settings.calendar_settings())), feed)
+                fresh = calendars.refresh(Look(db, calendar_of(settings)), feed)
                 if fresh.problem and fresh.problem != feed.problem:
                     note(db, f"Calendar {feed.name}: {fresh.problem}")
         elif mine:

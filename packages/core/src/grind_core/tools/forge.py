@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 
 from grind_core.actions import checks, reminders, rules
 from grind_core.actions.timetables import in_words
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.actions.watched_files import split_pattern
 from grind_core.display.agenda import moment_name
 from grind_core.display.lines import plain
 from grind_core.display.rules import rule_lines
 from grind_core.errors import GrindError
-from grind_core.game.days import Calendar
 from grind_core.tools.stored_commands import storing_intent
 from grind_core.tools.tool import Intent, Json, Preview, ToolContext, ToolResult, tool
 from grind_core.trust.levels import AGENT, SCRIBE
@@ -102,7 +101,7 @@ async def attach_check(context: ToolContext, quest: str, command: str) -> str:
 
 
 def _look(context: ToolContext) -> Look:
-    return Look(context.db, Calendar(*context.settings.calendar_settings()))
+    return Look(context.db, calendar_of(context.settings))
 
 
 def _require_attended(context: ToolContext) -> None:

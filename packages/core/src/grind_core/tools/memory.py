@@ -3,8 +3,7 @@
 from typing import Annotated
 
 from grind_core.actions import memory
-from grind_core.actions.turn import Look
-from grind_core.game.days import Calendar
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.tools.tool import Preview, ToolContext, ToolResult, tool
 from grind_core.vault import conversations, memories
 from grind_core.vault.memories import Kind, Memory
@@ -86,7 +85,7 @@ async def _ask_to_pin(context: ToolContext, wanted: Memory) -> bool | None:
 
 
 def _look(context: ToolContext) -> Look:
-    return Look(context.db, Calendar(*context.settings.calendar_settings()))
+    return Look(context.db, calendar_of(context.settings))
 
 
 MEMORY_TOOLS = (remember, recall)

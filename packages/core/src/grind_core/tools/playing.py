@@ -3,10 +3,9 @@
 from contextlib import AbstractContextManager
 
 from grind_core.actions.receipts import Receipt
-from grind_core.actions.turn import Look, Turn, begin, look
+from grind_core.actions.turn import Look, Turn, begin, calendar_of, look
 from grind_core.display.lines import Line, fitted, plain
 from grind_core.display.receipts import receipt_lines
-from grind_core.game.days import Calendar
 from grind_core.tools.tool import ToolContext, ToolResult
 
 WIDEST_LINE = 240
@@ -16,7 +15,7 @@ MOST_LINES = 80
 def acting(context: ToolContext) -> AbstractContextManager[Turn]:
     return begin(
         context.db,
-        Calendar(*context.settings.calendar_settings()),
+        calendar_of(context.settings),
         actor=context.actor,
         key=context.call_key,
         conversation=context.conversation,
@@ -24,7 +23,7 @@ def acting(context: ToolContext) -> AbstractContextManager[Turn]:
 
 
 def looking(context: ToolContext) -> AbstractContextManager[Look]:
-    return look(context.db, Calendar(*context.settings.calendar_settings()))
+    return look(context.db, calendar_of(context.settings))
 
 
 def receipted(receipt: Receipt) -> ToolResult:
