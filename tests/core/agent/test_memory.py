@@ -11,7 +11,7 @@ from grind_core.models.messages import UserMessage
 from grind_core.tools.tool import tool
 from grind_core.vault import backups, memories
 from grind_core.vault.trust import set_trust_level
-from tests.support.chat import MODELS
+from tests.support.chat import MODELS, on_each_wire
 from tests.support.gate import User
 from tests.support.strict_api import Call, Reply
 
@@ -152,6 +152,16 @@ async def test_forgetting_removes_the_text_and_breaks_no_conversation(chat, home
     await chat.goes_on()
     chat.id = first
     await chat.goes_on()
+
+
+@on_each_wire
+async def test_what_is_forgotten_in_mid_conversation_is_never_sent_again(chat):
+    await chat.say(f"Please keep this in mind for me: {SECRET}", remember(SECRET, pin=True))
+    await chat.goes_on()
+    assert "xylophone" in chat.sent
+    memory.forget(chat.db, 1, 14)
+    await chat.goes_on()
+    assert "xylophone" not in chat.sent
 
 
 async def test_an_edited_or_short_memory_leaves_no_copy_and_spares_other_text(chat, grind, home):

@@ -12,7 +12,9 @@ from grind_core.actions.turn import begin
 from grind_core.agent import archive
 from grind_core.agent.attachments import attachment
 from grind_core.agent.events import event_json
+from grind_core.agent.warming import get_ready
 from grind_core.models.messages import UserMessage
+from grind_core.settings import load_settings
 from grind_core.tools.tool import ToolContext, tool
 from grind_core.vault.trust import set_trust_level
 from tests.support.chat import MODELS, on_each_wire
@@ -24,6 +26,18 @@ PNG = b"\x89PNG\r\n\x1a\n" + bytes(3000)
 
 def units(request):
     return WIRES[request.wire].prefix_units(request.body)
+
+
+@on_each_wire
+async def test_getting_ready_sends_no_message_and_changes_no_request(chat):
+    await chat.say("Add reading", Reply("On it.", "Hm.", [Call("create_quest", {"title": "Read"})]))
+    await chat.say("Thanks")
+    before, asked = units(chat.api.requests[-1]), len(chat.api.requests)
+    await get_ready(chat.db, load_settings(**chat.settings), chat.id)
+    assert len(chat.api.requests) == asked
+    await chat.goes_on()
+    after = units(chat.api.requests[-1])
+    assert after[: len(before)] == before and len(after) > len(before)
 
 
 @on_each_wire

@@ -34,17 +34,17 @@ class Talk:
         self._queue: deque[Job] = deque()
         self._worker: Worker[None] | None = None
         self._is_stopping = False
-        self._looked_up = ""  # the model that `get_ready` last asked about
+        self._ready_for: tuple[str, str | None] | None = None  # a model and a conversation
 
     @property
     def is_busy(self) -> bool:
         return self._worker is not None and not self._worker.is_finished
 
     def get_ready(self) -> None:
-        """While a message is typed, ask the provider what a first turn would have to wait for."""
-        if (model := self.chat.status_line.model) != self._looked_up:
-            self._looked_up = model
-            self.chat.run_worker(self._look_up())
+        """While a message is typed, do what a first turn would have to wait for."""
+        if (wanted := (self.chat.status_line.model, self.chat.conversation)) != self._ready_for:
+            self._ready_for = wanted
+            self.chat.run_worker(self._get_ready())
 
     def say(self, draft: Draft, thinking: "Thinking | None" = None) -> None:
         self.run(Job(draft, lambda: self._turn(draft, thinking)))
@@ -67,17 +67,15 @@ class Talk:
         if self.is_busy:
             raise GrindError("Wait for the reply to finish, or press Esc to stop it.")
 
-    async def _look_up(self) -> None:
+    async def _get_ready(self) -> None:
         chat = self.chat
         await chat.loaded()
-        from grind_core.agent import choice
-        from grind_core.models.failures import ModelError
+        from grind_core.agent.warming import get_ready
 
-        with suppress(GrindError, ModelError, sqlite3.DatabaseError):  # the turn will report it
+        with suppress(GrindError, sqlite3.DatabaseError):  # the turn will report it
             if not self.is_busy:
-                await chat.app.writer.free()  # the answer is saved
-                model = choice.connect(chat.status_line.model, chat.session.settings)
-                await choice.describe(chat.session.db, model)
+                await chat.app.writer.free()  # the provider's answer is saved
+                await get_ready(chat.session.db, chat.session.settings, chat.conversation)
 
     def _start(self) -> None:
         self._is_stopping = False

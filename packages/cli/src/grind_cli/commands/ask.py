@@ -59,7 +59,7 @@ def command(
         warn("(offline: no model is connected)")
     with session.vault() as db:
         if continue_ and not resume:
-            from grind_core.agent.archive import latest
+            from grind_core.vault.conversations import latest
 
             resume = last.id if (last := latest(db)) else None
         events = run_agent(

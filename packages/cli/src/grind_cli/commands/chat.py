@@ -37,10 +37,10 @@ def command(
 
         model = model_name(model)
     with session.vault() as db:
-        opened = [conversations.find(db, id)] if id else conversations.recent(db, 1, "companion")
+        opened = conversations.find(db, id) if id else conversations.latest(db)
         app = GrindApp(
             Session(db, workspace_at(), model=model),
-            opened[0].id if opened and not new else None,
+            opened.id if opened and not new else None,
             choose=resume and not id,
             does_daemon_work=True,
         )

@@ -1,9 +1,12 @@
 """Saved conversations, for front ends: list, read, rename, clear, export and delete them."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from grind_core.actions.turn import load_calendar
@@ -13,7 +16,15 @@ from grind_core.agent.history import unwrap
 from grind_core.errors import GrindError
 from grind_core.models.messages import ToolMessage, UserMessage, load_message
 from grind_core.vault import Vault, conversations, erasure, trust, usage
-from grind_core.vault.conversations import ConversationRow, EntryRow, create, find, recent, search
+from grind_core.vault.conversations import (
+    ConversationRow,
+    EntryRow,
+    create,
+    find,
+    latest,
+    recent,
+    search,
+)
 
 __all__ = [
     "Gauge",
@@ -30,6 +41,7 @@ __all__ = [
     "latest",
     "recent",
     "rename",
+    "save_markdown",
     "search",
     "transcript",
 ]
@@ -68,11 +80,6 @@ class Gauge(NamedTuple):
     context_tokens: int
     context_window: int | None  # None until a model has been asked
     spent: usage.Spent
-
-
-def latest(db: Vault) -> ConversationRow | None:
-    """The user's own last conversation, and not a background job's."""
-    return next(iter(recent(db, 1, "companion")), None)
 
 
 def gauge(db: Vault, id: str) -> Gauge:
@@ -135,6 +142,18 @@ def export_markdown(db: Vault, id: str) -> str:
             case Notice(message=message) | Error(message=message):
                 blocks.append(_quoted(f"Grind: {message}"))
     return "\n\n".join(block for block in blocks if block) + "\n"
+
+
+def save_markdown(db: Vault, id: str, path: Path) -> None:
+    """To a new file that only its owner can read."""
+    text = export_markdown(db, id)
+    try:
+        with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+            file.write(text)
+    except FileExistsError:
+        raise GrindError(f"{path} already exists. Give another name.") from None
+    except OSError as error:
+        raise GrindError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _items(rows: list[EntryRow]) -> list[Item]:

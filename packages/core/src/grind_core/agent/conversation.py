@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from grind_core.agent.history import Audience
+from grind_core.agent.recollection import recollection_of
 from grind_core.errors import GrindError
 from grind_core.home import private_dir
 from grind_core.models.messages import (
@@ -40,8 +41,9 @@ class Conversation:
     def __init__(self, db: Vault, id: str) -> None:
         self.db, self.id = db, id
         self.row = conversations.find(db, id)
+        self.recollection = recollection_of(id)
         stored = conversations.messages_from(db, id, self.row.kept_from)
-        self.messages = [load_message(kind, json.loads(body), n) for n, kind, body in stored]
+        self.messages = self.recollection.read(stored)
         compaction = conversations.body_of(db, self.row.summary)
         self.summary: str = json.loads(compaction)["summary"] if compaction else ""
         self._epoch = conversations.body_of(db, self.row.epoch)

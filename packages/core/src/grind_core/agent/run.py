@@ -1,7 +1,6 @@
 """One turn: put the parts together, save the user's words, and run the loop."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,9 +20,7 @@ from grind_core.errors import GrindError
 from grind_core.extensions.hooks import Hook
 from grind_core.models.failures import ModelError
 from grind_core.models.messages import AssistantMessage, Message, Text, UserMessage
-from grind_core.models.prices import listing
 from grind_core.models.provider import Provider
-from grind_core.models.wire import RemoteModel
 from grind_core.settings import Settings
 from grind_core.settings.agent import Thinking, parse_thinking
 from grind_core.tools.approval import Approve
@@ -125,17 +122,6 @@ def compact_conversation(
                 return await _within_limits(asker, lambda: compact(asker))
 
     return relay.events(turn)
-
-
-def warm_up(settings: Settings) -> None:
-    """Do the slow part of a first turn ahead of time, sending nothing. Call it in a thread."""
-    with suppress(GrindError):  # the turn itself will report it
-        model = choice.connect(choice.chosen_model(settings), settings)
-        if isinstance(model, RemoteModel):
-            model.endpoint.warm()
-            listing(model.endpoint.provider, model.model)
-    for tool in BUILT_IN:
-        _ = tool.schema
 
 
 async def _within_limits(asker: Asker, work: Callable[[], Awaitable[Reason]]) -> Reason:

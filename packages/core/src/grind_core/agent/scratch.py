@@ -9,6 +9,7 @@ from grind_core.agent.conversation import Conversation, M
 from grind_core.agent.events import Emit, Event
 from grind_core.agent.limits import LimitReached, Limits
 from grind_core.agent.on_demand import read_more, rest_of
+from grind_core.agent.recollection import Recollection
 from grind_core.agent.relay import Relay
 from grind_core.models.messages import AssistantMessage, Message, ToolMessage
 from grind_core.settings import Settings
@@ -23,6 +24,7 @@ class Scratch(Conversation):
         self.db, self.parent, self.id = parent.db, parent, f"{parent.id}-{os.urandom(4).hex()}"
         self.row = parent.row._replace(epoch=0, summary=0, context_tokens=0)
         self.messages = _before_this_step(parent.messages) if inherits else []
+        self.recollection = Recollection()
         self.summary = parent.summary if inherits else ""
         self._epoch, self._call_ids = None, set(parent._call_ids)
         self._ids = count(parent.messages[-1].id + 1 if parent.messages else 1)

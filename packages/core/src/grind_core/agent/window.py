@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from grind_core.agent import compaction, on_demand
 from grind_core.agent.conversation import Conversation
 from grind_core.agent.events import Emit, Notice
-from grind_core.agent.history import Audience, estimate, estimate_message, repair
+from grind_core.agent.history import estimate, estimate_message
 from grind_core.agent.prompt import context_now, news, system_prompt
 from grind_core.models.messages import AssistantMessage, Message, UserMessage
 from grind_core.models.provider import ToolSpec
@@ -28,7 +28,6 @@ class Window:
         self.topics: Callable[[Window], dict[str, str]] = lambda window: {}  # context from add-ons
         self.tools: list[ToolSpec] = []
         self._frozen = ""
-        self._repaired: tuple[Audience | None, int, list[Message]] = (None, 0, [])
         self._frozen_for: tuple[object, ...] = ()
 
     def on_demand(self) -> list[Tool]:
@@ -57,17 +56,8 @@ class Window:
         self.conversation.enter_epoch(self._frozen)
 
     def sendable(self) -> list[Message]:
-        """Between steps no call awaits its result, so only what is new needs repair."""
-        audience, history = (
-            self.conversation.audience(self.model, self.size),
-            self.conversation.in_view(),
-        )
-        done_for, count, repaired = self._repaired
-        if done_for != audience:  # a compaction changes the epoch too
-            count, repaired = 0, []
-        repaired = repaired + repair(history[count:], audience)
-        self._repaired = audience, len(history), repaired
-        return repaired
+        held = self.conversation
+        return held.recollection.repaired(held.in_view(), held.audience(self.model, self.size))
 
     def tokens(self, sendable: list[Message]) -> int:
         """The provider's last count, plus an estimate of what came after it."""

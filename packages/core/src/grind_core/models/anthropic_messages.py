@@ -30,9 +30,12 @@ _STOPS: dict[str, Stop] = {
 class AnthropicMessages(RemoteModel):
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         reader = _Reader(on_delta)
-        content = self.encode(self._body(request), "messages", request.messages, _turns)
+        content = self.encode(self._body(request), "messages", request)
         await self.endpoint.stream("/v1/messages", content, reader.read)
         return reader.reply()
+
+    def turns(self, messages: Sequence[Message]) -> list[Json]:
+        return _turns(messages)
 
     def _body(self, request: Request) -> Json:
         info, cached = request.info, CACHED if request.cache_key else {}

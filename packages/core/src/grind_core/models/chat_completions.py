@@ -1,7 +1,6 @@
 """The Chat Completions API, which most other servers speak, each in its own way."""
 
 from collections.abc import Sequence
-from functools import partial
 from hashlib import sha256
 
 from grind_core.models.chat_chunks import ChunkReader
@@ -22,10 +21,12 @@ from grind_core.models.wire import RemoteModel, arguments_of
 class ChatCompletions(RemoteModel):
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         reader = ChunkReader(on_delta)
-        turns = partial(_turns, preset=self.endpoint.preset)
         system = {"role": "system", "content": request.system}
-        content = self.encode(self._body(request), "messages", request.messages, turns, system)
+        content = self.encode(self._body(request), "messages", request, system)
         return reader.reply(await self.endpoint.stream("/chat/completions", content, reader.read))
+
+    def turns(self, messages: Sequence[Message]) -> list[Json]:
+        return _turns(messages, self.endpoint.preset)
 
     def _body(self, request: Request) -> Json:
         preset = self.endpoint.preset

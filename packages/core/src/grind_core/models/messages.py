@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 Json = dict[str, Any]
+CONVERSATIONS_KEPT = 8  # whose messages a process keeps ready between requests
 
 
 @dataclass(slots=True)

@@ -22,9 +22,12 @@ _WITHOUT_REASONING = ("gpt-3", "gpt-4", "chatgpt")
 class OpenAIResponses(RemoteModel):
     async def reply(self, request: Request, on_delta: OnDelta) -> Reply:
         reader = _Reader(on_delta)
-        content = self.encode(self._body(request), "input", request.messages, _input)
+        content = self.encode(self._body(request), "input", request)
         await self.endpoint.stream("/responses", content, reader.read)
         return reader.reply()
+
+    def turns(self, messages: Sequence[Message]) -> list[Json]:
+        return [item for message in messages for item in _items(message)]
 
     def _body(self, request: Request) -> Json:
         body: Json = {
@@ -50,10 +53,6 @@ class OpenAIResponses(RemoteModel):
                 effort = {"effort": request.effort} if request.effort else {}
                 body["reasoning"] = {"summary": "auto", **effort}
         return body
-
-
-def _input(messages: Sequence[Message]) -> list[Json]:
-    return [item for message in messages for item in _items(message)]
 
 
 def _items(message: Message) -> Iterator[Json]:

@@ -1,19 +1,18 @@
 """What the three wire formats share."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pydantic_core import from_json, to_json
 
 from grind_core.models.endpoint import Endpoint
 from grind_core.models.failures import ModelError
 from grind_core.models.lookup import look_up
-from grind_core.models.messages import AssistantMessage, Call, Json, Message
-from grind_core.models.provider import ModelInfo
+from grind_core.models.messages import CONVERSATIONS_KEPT, AssistantMessage, Call, Json, Message
+from grind_core.models.provider import ModelInfo, Request
 from grind_core.text import valid_unicode
-
-Turns = Callable[[Sequence[Message]], list[Json]]
 
 
 @dataclass
@@ -23,31 +22,42 @@ class RemoteModel:
 
     def __post_init__(self) -> None:
         self.name = f"{self.endpoint.provider}:{self.model}"
-        self._sent: Sequence[Message] = ()
-        self._sent_json = b""
 
     async def describe(self) -> ModelInfo:
         return await look_up(self.endpoint, self.model)
 
-    def encode(
-        self,
-        body: Json,
-        key: str,
-        messages: Sequence[Message],
-        turns: Turns,
-        first: Json | None = None,
-    ) -> bytes:
-        """`body` with the messages under `key`. A step encodes only what the last one lacked."""
-        known = len(self._sent)
+    def turns(self, messages: Sequence[Message]) -> list[Json]:
+        """The messages as this wire format has them."""
+        raise NotImplementedError
+
+    def encode(self, body: Json, key: str, request: Request, first: Json | None = None) -> bytes:
+        """`body` with the request's messages under `key`."""
+        lead = _json(first) + b"," if first else b""
+        turns = self.encode_turns(request.messages, request.cache_key)
+        return b'%b,"%b":[%b%b]}' % (_json(body)[:-1], key.encode(), lead, turns)
+
+    def encode_turns(self, messages: Sequence[Message], cache_key: str | None) -> bytes:
+        """Only what the conversation's last request lacked is encoded anew."""
+        last = _last_request(self.name, cache_key) if cache_key else _Encoded()
+        earlier, encoded = last.messages_and_json
+        known = len(earlier)
         # A reply starts a new turn on each wire, so nothing before it needs merging again.
         goes_on = 0 < known < len(messages) and isinstance(messages[known], AssistantMessage)
-        if goes_on and messages[:known] == self._sent:
-            self._sent_json += b"," + _json(turns(messages[known:]))[1:-1]
+        if goes_on and messages[:known] == earlier:
+            encoded += b"," + _json(self.turns(messages[known:]))[1:-1]
         else:
-            self._sent_json = _json(turns(messages))[1:-1]
-        self._sent = messages
-        lead = _json(first) + b"," if first else b""
-        return b'%b,"%b":[%b%b]}' % (_json(body)[:-1], key.encode(), lead, self._sent_json)
+            encoded = _json(self.turns(messages))[1:-1]
+        last.messages_and_json = messages, encoded
+        return encoded
+
+
+class _Encoded:
+    messages_and_json: tuple[Sequence[Message], bytes] = ((), b"")
+
+
+@lru_cache(maxsize=CONVERSATIONS_KEPT)
+def _last_request(model: str, cache_key: str) -> _Encoded:
+    return _Encoded()
 
 
 def read_call(

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 from grind_core.errors import GrindError
@@ -76,6 +77,17 @@ def recent(db: Vault, limit: int = 20, actor: str | None = None) -> list[Convers
     return _select(db, where, actor, limit)
 
 
+def latest(db: Vault) -> ConversationRow | None:
+    """The user's own last conversation, and not a background job's."""
+    return next(iter(recent(db, 1, "companion")), None)
+
+
+def titles(db: Vault) -> dict[str, str]:
+    """By id, the last spoken in first. Empty ones are left out."""
+    listed = "SELECT id, title FROM conversations WHERE messages > 0 ORDER BY last_entry DESC"
+    return dict(db.sql.execute(listed))
+
+
 def update(db: Vault, id: str, **columns: object) -> None:
     changes = ", ".join(f"{name} = :{name}" for name in columns)
     db.sql.execute(f"UPDATE conversations SET {changes} WHERE id = :id", columns | {"id": id})
@@ -112,7 +124,9 @@ def body_of(db: Vault, entry: int) -> str | None:
 
 def messages_from(db: Vault, id: str, first: int) -> Iterator[tuple[int, str, str]]:
     """The id, kind and body of each message from entry `first` on."""
-    return db.sql.execute(
+    rows = db.sql.cursor()
+    rows.row_factory = None  # plain tuples
+    return rows.execute(
         "SELECT id, kind, body FROM entries WHERE conversation = ? AND id >= ?"
         " AND kind IN ('user', 'assistant', 'tool') ORDER BY id",
         (id, first),
@@ -140,11 +154,9 @@ def page(db: Vault, id: str, before: int | None = None, limit: int = 50) -> list
 def search(db: Vault, query: str, limit: int = 20) -> list[Hit]:
     """Conversations with every word in their title or in one message, newest first."""
     words = re.findall(r"\w+", valid_unicode(query).casefold())
-    hits = {
-        row.id: Hit(row, row.updated, "title", row.title)
-        for row in recent(db, -1)
-        if words and all(word in row.title.casefold() for word in words)
-    }
+    named = (id for id, title in titles(db).items() if all(w in title.casefold() for w in words))
+    rows = [find(db, id) for id in islice(named, limit if words else 0)]
+    hits = {row.id: Hit(row, row.updated, "title", row.title) for row in rows}
     match = match_all(query)
     newest = db.sql.execute(
         "SELECT max(e.id) FROM entry_words JOIN entries e ON e.id = entry_words.rowid"
