@@ -212,6 +212,7 @@ def test_conversations_and_usage(grind, api, clock, tmp_path):
     export = ("conversations", "export", hit["id"], "-o", tmp_path / "pool.md")
     assert (grind(*export).status, grind(*export).status) == (0, 1)
     assert (tmp_path / "pool.md").read_text().startswith("# Pool plans")
+    assert (tmp_path / "pool.md").stat().st_mode & 0o077 == 0
 
 
 def test_memory_commands(grind, clock):

@@ -103,7 +103,7 @@ async def test_compact_usage_and_export(using, api, db, tmp_path):
         await user.say("next")
         assert "They counted." in json.dumps(api.requests[-1].body["messages"])
         await user.send("/usage")
-        await user.see("This conversation         2", "The context holds")
+        await user.see("This conversation        2", "The context holds")
         await user.send("/export chat.md")
         assert "Question 0." in (tmp_path / "chat.md").read_text()
         await user.send("/export chat.md")

@@ -12,7 +12,7 @@ from textual.screen import Screen
 from textual.theme import Theme
 
 from grind_core.actions.player import Status, status
-from grind_core.errors import GrindError
+from grind_core.errors import GrindError, bug_report
 from grind_tui import themes
 from grind_tui.alongside import Alongside
 from grind_tui.clipboard import copy_with_system_tool
@@ -150,7 +150,4 @@ class GrindApp(App[None]):
             return super()._fatal_error()
         from grind_core.trust.secrets import mask
 
-        cure = "Run again with GRIND_DEBUG=1 for a traceback to report"
-        return self.panic(
-            self.ink.text([(mask(f"Grind hit a bug: {self._exception!r}. {cure}."), "")])
-        )
+        return self.panic(self.ink.text([(mask(bug_report(self._exception)), "")]))

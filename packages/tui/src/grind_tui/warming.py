@@ -51,7 +51,7 @@ def load_for_reading(session: Session) -> None:
 def load_for_talking(session: Session) -> None:
     try:
         from grind_core.agent import warm_up
-        from grind_tui.widgets.transcript.calls import receipt_reader
+        from grind_tui.widgets.transcript.receipts import receipt_reader
 
         for module in _FOR_TALKING:
             import_module(module)

@@ -51,29 +51,35 @@ def search(words: list[str], limit: Limit = 20, as_json: AsJson = False) -> None
 
 
 @command.command()
-def show(
-    id: Id,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A new file.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Print a conversation as Markdown, or save it to a file."""
+def show(id: Id, as_json: AsJson = False) -> None:
+    """Print a conversation as Markdown."""
     from grind_core.agent import archive
     from grind_core.jsonable import jsonable
 
     with session.vault() as db:
-        if as_json and not output:
-            items = archive.transcript(db, id, limit=-1).items
-            entries = [{"at": item.at, **jsonable(item.what)} for item in items]
-            return print_json(_record(archive.find(db, id)) | {"entries": entries})
-        markdown = archive.export_markdown(db, id)
+        if not as_json:
+            return say(paint(archive.export_markdown(db, id).rstrip()))
+        items = archive.transcript(db, id, limit=-1).items
+        entries = [{"at": item.at, **jsonable(item.what)} for item in items]
+        return print_json(_record(archive.find(db, id)) | {"entries": entries})
+
+
+@command.command()
+def export(
+    id: Id,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A new file. Without it, print.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a conversation as Markdown."""
+    from grind_core.agent import archive
+
     if not output:
-        return say(paint(markdown.rstrip()))
-    with output.open("x", encoding="utf-8") as file:
-        file.write(markdown)
+        return show(id, as_json)
+    with session.vault() as db:
+        archive.save_markdown(db, id, output)
     return print_json({"file": output}) if as_json else say(paint(f"Saved to {output}."))
-
-
-command.command("export", help="The same as show.")(show)
 
 
 @command.command()

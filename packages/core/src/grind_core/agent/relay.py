@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine
 
 from grind_core.agent.conversation import Busy
 from grind_core.agent.events import Done, Emit, Error, Event, Reason
-from grind_core.errors import GrindError
+from grind_core.errors import GrindError, bug_report
 from grind_core.trust.secrets import mask
 from grind_core.vault import Vault
 from grind_core.vault.connection import explain
@@ -77,6 +77,5 @@ class Relay:
             case _ if os.environ.get("GRIND_DEBUG"):
                 raise error
             case _:
-                cure = "Run again with GRIND_DEBUG=1 for a traceback to report"
-                failure = Error("bug", mask(f"Grind hit a bug: {error!r}. {cure}."))
+                failure = Error("bug", mask(bug_report(error)))
         return [failure, Done("error", self.conversation)]

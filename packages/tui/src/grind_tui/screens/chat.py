@@ -4,7 +4,7 @@ import asyncio
 import re
 import sqlite3
 from time import monotonic
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -15,7 +15,7 @@ from grind_core.actions.receipts import Receipt
 from grind_core.actions.today import today
 from grind_core.errors import GrindError
 from grind_core.text import counted, printable
-from grind_core.vault import batches, conversations
+from grind_core.vault import conversations
 from grind_tui.ink import Spans
 from grind_tui.screens.page import Page
 from grind_tui.slash import find_command
@@ -28,9 +28,6 @@ from grind_tui.widgets.chat.welcome import welcome_lines
 from grind_tui.widgets.prompt.editor import Completions, Draft, Editor
 from grind_tui.widgets.transcript.blocks import Block, Note, Reply, Said, Sheet
 from grind_tui.widgets.transcript.view import Transcript
-
-if TYPE_CHECKING:
-    from grind_tui.widgets.transcript.calls import ReceiptCard
 
 PAGE_ENTRIES = 10
 _COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
@@ -119,16 +116,18 @@ class ChatPage(Page):
     def show(self) -> None:
         if not self.transcript.blocks:  # the first frame does not wait for any of this
             return
+        from grind_tui.widgets.transcript.receipts import mark_undone
+
         with self.session.look() as seen:
             self.side_panel.plan = today(seen)
             self.side_panel.look_at_delegated(seen)
         self.side_panel.refresh()
         self._show_gauge()
-        self._mark_receipts()
+        mark_undone(self.session.db, self.transcript.blocks)
         self.transcript.lay_out()
 
     def report(self, receipt: Receipt) -> None:
-        from grind_tui.widgets.transcript.calls import ReceiptCard
+        from grind_tui.widgets.transcript.receipts import ReceiptCard
 
         self.transcript.add(ReceiptCard(receipt, stands_alone=True))
         self.show()
@@ -234,7 +233,9 @@ class ChatPage(Page):
         self.toggle_class("-flipped")
 
     def action_undo(self) -> None:
-        self._undo(next((card for card in self._receipts() if card.can_undo), None))
+        from grind_tui.widgets.transcript.receipts import cards_in
+
+        self._undo(next((card for card in cards_in(self.transcript.blocks) if card.can_undo), None))
 
     def _start_behind(self) -> None:
         self.run_worker(self._start())
@@ -259,9 +260,10 @@ class ChatPage(Page):
 
     def _undo(self, block: Block | None) -> None:
         from grind_core.actions.undoing import undo
+        from grind_tui.widgets.transcript.receipts import ReceiptCard
 
-        if card := next((card for card in self._receipts() if card is block), None):
-            self.play(lambda turn: undo(turn, card.receipt.batch))
+        if isinstance(block, ReceiptCard):
+            self.play(lambda turn: undo(turn, block.receipt.batch))
         else:
             self.tell("There is no receipt here to undo. /undo takes back the last change of all.")
 
@@ -280,20 +282,6 @@ class ChatPage(Page):
             scribe.read(item)
         self.call_later(self.show)  # so that its receipts say whether they still stand
         return scribe.blocks, page.before
-
-    def _receipts(self) -> list["ReceiptCard"]:
-        """Newest first."""
-        from grind_tui.widgets.transcript.calls import ReceiptCard
-
-        return [one for one in reversed(self.transcript.blocks) if isinstance(one, ReceiptCard)]
-
-    def _mark_receipts(self) -> None:
-        is_next = True
-        for card in self._receipts():
-            found = batches.starting_with(self.session.db, card.receipt.batch)
-            is_undone = any(batch.undone for batch in found)
-            card.set_state(is_undone, is_next)
-            is_next = is_next and not card.can_undo
 
     def _show_gauge(self) -> None:
         self.status_line.gauge = None

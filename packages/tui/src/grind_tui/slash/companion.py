@@ -3,13 +3,12 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from grind_core.display.usage import usage_lines
 from grind_core.errors import GrindError
 from grind_core.settings.agent import parse_thinking
 from grind_core.vault import conversations, usage
-from grind_tui.ink import Spans
 from grind_tui.session import Session
 from grind_tui.slash import among, choose, slash
-from grind_tui.widgets.chat.status_line import cost_name
 from grind_tui.widgets.transcript.blocks import Sheet
 
 if TYPE_CHECKING:
@@ -84,15 +83,7 @@ def usage_(chat: "ChatPage", typed: str) -> None:
         "Today": usage.on_day(db, day),
         f"Last {USAGE_DAYS} days": usage.since(db, day - timedelta(USAGE_DAYS - 1)),
     }
-
-    def row(name: str, *cells: str) -> str:
-        widths = (9, 12, 8, 10, 10)
-        return f"{name:<18}" + "".join(map(str.rjust, cells, widths))
-
-    lines: list[Spans] = [[(row("Usage", "Requests", "Input", "Cached", "Output", "Cost"), "key")]]
-    for name, spent in totals.items():
-        counts = f"{spent.requests:,}", f"{spent.input_tokens:,}", f"{spent.cache_hit_rate:.0%}"
-        lines.append([(row(name, *counts, f"{spent.output_tokens:,}", cost_name(spent)), "")])
+    lines = usage_lines("Usage", totals.items(), max(map(len, totals)))
     if gauge and gauge.context_window:
         context = f"{gauge.context_tokens:,} of {gauge.context_window:,} tokens"
         lines.append([(f"The context holds {context}.", "dim")])

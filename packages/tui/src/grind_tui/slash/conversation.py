@@ -96,22 +96,13 @@ def copy(chat: "ChatPage", typed: str) -> None:
 @slash("/export [FILE]", "Export the conversation")
 def export(chat: "ChatPage", typed: str) -> None:
     """Save this conversation as Markdown."""
-    from grind_core.agent.archive import export_markdown
+    from grind_core.agent.archive import save_markdown
 
     id, session = _current(chat), chat.session
-    text = export_markdown(session.db, id)
     name = f"grind-{session.calendar.local(session.db.now()):%Y-%m-%d-%H%M%S}.md"
     path = session.workspace / os.path.expanduser(typed.strip("\"'"))
     if not typed:
-        path.mkdir(exist_ok=True)
+        path.mkdir(exist_ok=True)  # the workspace that stands in for the home folder may be new
     path = path / name if path.is_dir() else path
-    try:
-        with open(
-            path, "x", encoding="utf-8", opener=lambda p, how: os.open(p, how, 0o600)
-        ) as file:
-            file.write(text)
-    except FileExistsError:
-        raise GrindError(f"{path} already exists. Give another name.") from None
-    except OSError as error:
-        raise GrindError(f"Cannot write {path}: {error.strerror}.") from None
+    save_markdown(session.db, id, path)
     chat.tell(f"Saved to {path}")

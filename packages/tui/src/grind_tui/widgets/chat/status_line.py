@@ -4,20 +4,12 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from grind_core.display.usage import cost_name
 from grind_core.trust.levels import level_of
 from grind_tui.widgets.lines import Lines
 
 if TYPE_CHECKING:
     from grind_core.agent.archive import Gauge
-    from grind_core.vault.usage import Spent
-
-
-def cost_name(spent: "Spent") -> str:
-    """A plus marks a sum that leaves out requests of unknown price."""
-    if spent.unpriced_requests and spent.unpriced_requests == spent.requests:
-        return "no price"
-    places = 4 if 0 < spent.cost_usd < 0.1 else 2
-    return f"${spent.cost_usd:,.{places}f}" + "+" * bool(spent.unpriced_requests)
 
 
 class StatusLine(Lines):

@@ -52,9 +52,7 @@ class Editor(TextField):
         self._completions = completions
         self._offers: list[Offer] = []
         self._was_moved = False
-        self._recalled: tuple[int, str] | None = (
-            None  # the place in `past`, and the draft set aside
-        )
+        self._recalled: tuple[int, str] | None = None  # a place in `past`, and the draft put aside
         self._quiet_for = ""  # text that was put here for the user, and needs no completing
         self._offered_for = ""
         self._held: dict[str, str] = {}

@@ -1,18 +1,12 @@
-"""Tool calls, and the receipts of those that changed the game."""
+"""A tool call, with its output as it comes and its result."""
 
 import json
-from functools import cache
 from itertools import repeat
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-from rich.style import Style
 from textual.strip import Strip
 
-from grind_core.actions.receipts import Receipt
 from grind_core.agent.events import ToolCalled, ToolReturned
-from grind_core.display.lines import plain
-from grind_core.display.receipts import receipt_lines
 from grind_core.text import counted, one_line
 from grind_tui.ink import Spans
 from grind_tui.widgets.transcript.blocks import Block
@@ -28,20 +22,6 @@ from grind_tui.widgets.transcript.pen import (
 LIVE_LINES, LIVE_CHARACTERS = 6, 20_000
 # The argument that says most about a call, in order of preference.
 _SUBJECTS = ("command", "pattern", "path", "url", "query", "title", "quest", "text", "name")
-
-
-@cache
-def receipt_reader() -> TypeAdapter[Receipt]:
-    return TypeAdapter(Receipt)
-
-
-def receipt_in(result: ToolReturned) -> Receipt | None:
-    if result.is_error or not isinstance(result.details, dict) or "batch" not in result.details:
-        return None
-    try:
-        return receipt_reader().validate_python(result.details)
-    except ValidationError:  # some other tool's details
-        return None
 
 
 class Call(Block):
@@ -113,40 +93,3 @@ class Call(Block):
         )
         arguments = pen.verbatim(abridged(given, 40), repeat("dim"), 4) if given else []
         return arguments + pen.verbatim(abridged(self.text), repeat(""), 4) * bool(self.text)
-
-
-class ReceiptCard(Block):
-    """Drawn from what the action returned, whatever the model says about it."""
-
-    is_brief = True
-    is_undone = False
-    is_next_undo = False
-
-    def __init__(self, receipt: Receipt, *, stands_alone: bool = False) -> None:
-        self.receipt, self.is_brief = receipt, not stands_alone
-        self.text = plain(receipt_lines(receipt, brief=True))
-
-    @property
-    def can_undo(self) -> bool:
-        return not self.is_undone and self.receipt.action != "undone"
-
-    def set_state(self, is_undone: bool, is_next_undo: bool) -> None:
-        if (is_undone, is_next_undo) != (self.is_undone, self.is_next_undo):
-            self.is_undone, self.is_next_undo = is_undone, is_next_undo
-            self.changed()
-
-    def draw(self, pen: Pen) -> list[Strip]:
-        first, *rest = receipt_lines(self.receipt, pen.width - 5)
-        if self.is_undone:
-            struck = [(words, "struck") for words, _ in first]
-            strips = [pen.line(struck, [("undone", "dim")], 5)]
-        else:
-            key = [("^z ", "key")] if self.is_next_undo else []
-            hint = [*key, ("undo", "dim")] if self.can_undo else []
-            top = pen.ink.line(first, pen.width - 5, hint)
-            if hint:
-                top.stylize(Style(meta={"undo": True}), -len("undo") - 3 * len(key))
-            strips = [pen.strip(top), *(pen.line(line, indent=5) for line in rest)]
-        edge = pen.mark("▎ ", "faint" if self.is_undone else "violet")
-        card = [s.adjust_cell_length(pen.width - 2) for s in with_lead(strips, edge)]
-        return with_lead((strip.apply_style(pen.ink["card"]) for strip in card), pen.mark("  "))

@@ -2,8 +2,9 @@
 
 from grind_core.agent import archive, events
 from grind_tui.widgets.transcript.blocks import Block, Note, Reply, Said, Thought
-from grind_tui.widgets.transcript.calls import Call, ReceiptCard, receipt_in
+from grind_tui.widgets.transcript.calls import Call
 from grind_tui.widgets.transcript.progress import Checklist, SubAgent
+from grind_tui.widgets.transcript.receipts import ReceiptCard, receipt_in
 
 SHORT_DIFF = 24  # lines; one this short is shown without being asked for
 _WARNINGS = (
