@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
-from grind_core.tools import executor, fetching, shell
+from grind_core.tools import fetching, hearing, shell
 from grind_core.trust import protected
 from grind_core.trust.decision import Decision, Policy
 from grind_core.trust.sandbox import SandboxReport, layout, process
@@ -29,7 +29,7 @@ def _in_layout(**emptied):
 
 
 GUARDS = {
-    "decision": [(executor, "decide", lambda *_: Decision("allow", ""))],
+    "decision": [(hearing, "decide", lambda *_: Decision("allow", ""))],
     "workspace": [(Policy, "holds", lambda *_: True)],
     "closed": [(protected.Protections, "why_unreadable", lambda *_: None)],
     "env": [(protected, "is_env_file", lambda _: False)],

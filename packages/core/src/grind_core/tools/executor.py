@@ -7,7 +7,6 @@ import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,13 +14,13 @@ from typing import TYPE_CHECKING
 from grind_core.errors import GrindError
 from grind_core.jsonable import jsonable
 from grind_core.text import shorten, valid_unicode
-from grind_core.tools.approval import Answer, ApprovalRequest, Approve, as_answer, request_for
+from grind_core.tools.approval import Approve
+from grind_core.tools.hearing import ApprovalHook, Hearing
 from grind_core.tools.tool import Call, Intent, Json, Preview, Tool, ToolContext, ToolResult
 from grind_core.trust import secrets
 from grind_core.trust.addresses import urls_in
-from grind_core.trust.decision import ALL_EDITS, Decision, Policy, decide
+from grind_core.trust.decision import Policy, decide
 from grind_core.trust.levels import ADVISOR, SOVEREIGN
-from grind_core.trust.needs import Fetch, Use
 from grind_core.trust.rules import described, parse_rule, through_links, written_rules
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault, trust
@@ -40,7 +39,7 @@ class GateHooks:
     # Runs before the decision, so whatever input it returns is what gets decided.
     before: Callable[[Call], Awaitable[Json | None]] | None = None
     # May answer in the user's place, but cannot say yes to what must be asked each time.
-    approval: Callable[[ApprovalRequest], Awaitable[Answer | bool | None]] | None = None
+    approval: ApprovalHook | None = None
     after: Callable[[Call, ToolResult], Awaitable[ToolResult | None]] | None = None
 
 
@@ -86,7 +85,7 @@ class Gate:
 
     def offered(self) -> list[Tool]:
         policy = Policy(self.level(), (self.workspace,), self._rules, self.plan)
-        return [t for t in self.tools.values() if decide([_use(t)], policy).verdict != "deny"]
+        return [t for t in self.tools.values() if decide([t.use], policy).verdict != "deny"]
 
     def heard(self, typed: str) -> None:
         """Take note of what the user typed, whose URLs may then be fetched without asking."""
@@ -139,7 +138,6 @@ class Gate:
         except Exception as error:
             return _presentable(_failure(error))
         context.stream = lambda text: on_output(call, secrets.mask(text))
-        context.confirm = partial(self._confirm, tool, context, call)
         on_start(call)
         try:
             result = await tool.run(context, arguments)
@@ -179,122 +177,23 @@ class Gate:
             self.db, self.settings, self.workspace, self.conversation, call.key, self.actor,
             self.policy(), subagent=self.subagent,
         )  # fmt: skip
-        # A locked tool's arguments are not even looked at.
-        locked = decide([_use(tool)], context.policy)
-        if locked.verdict == "deny":
-            self._settle(tool, context, "", locked)
+        hearing = Hearing(
+            tool, call, context, self.policy, self.approve, self.hooks.approval, self._asking
+        )
+        hearing.require_unlocked()  # before its arguments are even looked at
         if self.hooks.before:
             changed = await self.hooks.before(call)
-            call = call if changed is None else call._replace(input=changed)
+            call = hearing.call = call if changed is None else call._replace(input=changed)
             context.policy = self.policy()
         if not isinstance(call.input, dict):
             raise GrindError("Invalid arguments. They must be a JSON object.")
         arguments = tool.check(call.input)
         if tool.level > ADVISOR:
             secrets.conceal_keyring()
-        intent = context.intent = _intent(tool, context, call, arguments)
-        decision = decide([_use(tool), *intent.needs], context.policy)
-        if decision.verdict == "ask":
-            async with self._asking:
-                await self._ask(tool, context, call, intent)
-        else:
-            self._settle(tool, context, intent.subject, decision)
+        context.intent = _intent(tool, context, call, arguments)
+        await hearing.admit(context.intent)
+        context.confirm = hearing.confirm
         return tool, context, arguments
-
-    async def _ask(self, tool: Tool, context: ToolContext, call: Call, intent: Intent) -> None:
-        def decide_again() -> Decision:
-            context.policy = self.policy()
-            return decide([_use(tool), *intent.needs], context.policy)
-
-        # The answer to the question before may have covered this one.
-        decision = decide_again()
-        if decision.verdict != "ask":
-            return self._settle(tool, context, intent.subject, decision)
-        preview = await asyncio.to_thread(intent.preview)
-        request = request_for(call, context, intent, decision, preview)
-
-        hooked = await self.hooks.approval(request) if self.hooks.approval else None
-        if hooked is not None and as_answer(hooked).choice == "no":
-            decision = Decision("deny", f"a hook said no. {as_answer(hooked).reason}".strip(". "))
-        elif hooked is not None and decision.remedy:
-            decision = Decision("allow", "a hook approved it")
-        elif not self.approve:
-            decision = decide([_use(tool), *intent.needs], replace(context.policy, can_ask=False))
-        else:
-            answer = as_answer(await self.approve(request))
-            self._record(tool, context, intent, decision, answer, request.offers_all_edits)
-            context.approved = True
-        # Trust may have been lowered while the question waited.
-        if (latest := decide_again()).verdict == "deny":
-            self._settle(tool, context, intent.subject, latest)
-        if not context.approved:
-            self._settle(tool, context, intent.subject, decision)
-        return None
-
-    async def _confirm(
-        self, tool: Tool, context: ToolContext, call: Call, why: str, preview: Preview
-    ) -> bool | None:
-        """Asked each time, so no hook or standing answer says yes. Only `why` is logged."""
-        if not self.approve:
-            return None
-        request = request_for(call, context, Intent("", ()), Decision("ask", why), preview)
-        async with self._asking:
-            given = await self.hooks.approval(request) if self.hooks.approval else None
-            if given is None or as_answer(given).choice != "no":
-                given = await self.approve(request)
-        agreed = as_answer(given).choice != "no"
-        self._log(tool, context, "approved" if agreed else "denied", "", why)
-        return agreed
-
-    def _record(
-        self,
-        tool: Tool,
-        context: ToolContext,
-        intent: Intent,
-        asked: Decision,
-        answer: Answer,
-        offers_all_edits: bool,
-    ) -> None:
-        rules = tuple(rule for rule in asked.remedy if rule == secrets.mask(rule))
-        usual = ALL_EDITS if offers_all_edits else rules[0] if len(rules) == 1 else ""
-        if answer.choice == "no":
-            self._log(tool, context, "denied", intent.subject, answer.reason, usual)
-            why = f" They said: {answer.reason}" if answer.reason else ""
-            raise GrindError(f"Not run: the user said no.{why}")
-        self._log(tool, context, "approved", intent.subject, asked.reason, usual)
-        once_for_each_host = any(isinstance(need, Fetch) for need in intent.needs)
-        if answer.choice != "once" or once_for_each_host:
-            conversation = "" if answer.choice == "always" else self.conversation
-            # With no conversation to tie it to, a narrower answer must not become "always".
-            if conversation or answer.choice == "always":
-                for rule in (ALL_EDITS,) if answer.all_edits and offers_all_edits else rules:
-                    trust.add_standing_answer(self.db, rule, self.workspace, conversation)
-
-    def _settle(self, tool: Tool, context: ToolContext, subject: str, decision: Decision) -> None:
-        allowed = decision.verdict == "allow"
-        with trust.unsynced(self.db):
-            self._log(tool, context, "allowed" if allowed else "refused", subject, decision.reason)
-        if not allowed:
-            raise GrindError(f"Not run: {decision.reason}.")
-
-    def _log(
-        self,
-        tool: Tool,
-        context: ToolContext,
-        outcome: trust.Outcome,
-        subject: str,
-        reason: str,
-        rule: str = "",
-    ) -> None:
-        trust.log(
-            self.db, outcome, secrets.mask(subject), level=context.policy.level,
-            actor=context.caller, tool=tool.name, reason=secrets.mask(reason), rule=rule,
-            workspace=self.workspace, conversation=self.conversation,
-        )  # fmt: skip
-
-
-def _use(tool: Tool) -> Use:
-    return Use(tool.name, tool.level, tool.changes, judged=tool.intent is not None)
 
 
 def _intent(tool: Tool, context: ToolContext, call: Call, arguments: Json) -> Intent:

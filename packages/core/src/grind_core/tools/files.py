@@ -17,7 +17,6 @@ from grind_core.tools.edits import diff, edited, rewritten
 from grind_core.tools.tool import Intent, Json, Preview, ToolContext, ToolResult, tool
 from grind_core.trust import secrets
 from grind_core.trust.needs import FileNeed
-from grind_core.trust.protected import Protections
 from grind_core.vault import trust
 
 MOST_CHARACTERS, LONGEST_LINE, LONGEST_KEPT_DIFF = 24_000, 2_000, 50_000
@@ -46,9 +45,8 @@ class FileEdit:
 
 
 def file_need(context: ToolContext, name: str, path: str, *, writes: bool = False) -> FileNeed:
-    protections = Protections(context.db.path, context.policy.roots)
     given = context.workspace / (os.path.expanduser(path) if "\0" not in path else path)
-    return protections.need(name, given, writes=writes)
+    return context.protections().need(name, given, writes=writes)
 
 
 def admitted_path(context: ToolContext) -> Path:

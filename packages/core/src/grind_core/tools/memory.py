@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from grind_core.actions import memory
-from grind_core.actions.turn import Look, calendar_of
 from grind_core.tools.tool import Preview, ToolContext, ToolResult, tool
 from grind_core.vault import conversations, memories
 from grind_core.vault.memories import Kind, Memory
@@ -22,7 +21,7 @@ async def remember(
     this_workspace: bool = False,
 ) -> ToolResult:
     """Save something lasting about the user."""
-    db, seen, budget = context.db, _look(context), context.settings.pinned_tokens
+    db, seen, budget = context.db, context.look(), context.settings.pinned_tokens
     outside = bool(context.conversation) and conversations.find(db, context.conversation).outside
     wanted = memory.draft(
         seen,
@@ -55,7 +54,7 @@ async def remember(
 @tool(level=1, changes=False)
 def recall(context: ToolContext, query: str) -> ToolResult:
     """Search memories and past chats by keyword."""
-    seen = _look(context)
+    seen = context.look()
     db, calendar = seen.db, seen.calendar
     found = memories.search(db, query, seen.today, MOST_MEMORIES)
     passages = conversations.best_passages(db, query, MOST_PASSAGES, context.conversation)
@@ -82,10 +81,6 @@ async def _ask_to_pin(context: ToolContext, wanted: Memory) -> bool | None:
     notes = ("Yes pins it: each later conversation will read it.", "No saves it unpinned.")
     why = "this conversation holds outside content, which may have suggested it"
     return await context.confirm(why, Preview("text", wanted.text, notes))
-
-
-def _look(context: ToolContext) -> Look:
-    return Look(context.db, calendar_of(context.settings))
 
 
 MEMORY_TOOLS = (remember, recall)

@@ -21,7 +21,6 @@ from grind_core.tools.tool import Intent, Json, ToolContext, ToolResult, tool
 from grind_core.trust import secrets
 from grind_core.trust.decision import decide
 from grind_core.trust.levels import SOVEREIGN
-from grind_core.trust.protected import Protections
 from grind_core.trust.wildcards import path_matches
 from grind_core.trust.workspace import system_program
 
@@ -127,7 +126,7 @@ class _Search:
         self.context, self.name, self.names = context, name, names
         self.target = admitted_path(context)
         self.folder = self.target.parent if self.target.is_file() else self.target
-        self.protections = Protections(context.db.path, context.policy.roots)
+        self.protections = context.protections()
         self.wants, self.may_read = _matcher(names), cache(self._may_read)
         self.timed_out = False
 

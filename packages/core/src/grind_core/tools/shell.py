@@ -15,7 +15,6 @@ from grind_core.tools.tool import Intent, Json, Preview, ToolContext, ToolResult
 from grind_core.trust import secrets
 from grind_core.trust.commands import command_need
 from grind_core.trust.previews import losses
-from grind_core.trust.protected import Protections
 from grind_core.trust.sandbox import sandbox_report
 from grind_core.trust.sandbox.process import Ending, Job, run_command
 
@@ -62,7 +61,7 @@ def command_intent(context: ToolContext, command: str, *, outside_sandbox: bool 
     need = command_need(
         command,
         context.policy,
-        Protections(context.db.path, context.policy.roots),
+        context.protections(),
         context.settings.guardrails,
         sandboxed=report.in_force,
         leaves_sandbox=outside_sandbox,
@@ -120,8 +119,7 @@ async def bash(
 
 
 def _job(context: ToolContext, command: str, seconds: int, sandboxed: bool, network: bool) -> Job:
-    protections = Protections(context.db.path, context.policy.roots)
-    pass_env = context.settings.shell_pass_env
+    protections, pass_env = context.protections(), context.settings.shell_pass_env
     return Job(command, context.policy, protections, seconds, sandboxed, network, pass_env)
 
 

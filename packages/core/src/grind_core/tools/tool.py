@@ -11,11 +11,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from grind_core.actions.turn import Look, calendar_of
 from grind_core.jsonable import jsonable
 from grind_core.text import one_line
 from grind_core.tools.arguments import Arguments
 from grind_core.trust.decision import Policy
-from grind_core.trust.needs import Need
+from grind_core.trust.needs import Need, Use
+from grind_core.trust.protected import Protections
 
 if TYPE_CHECKING:
     from grind_core.settings import Settings
@@ -81,6 +83,12 @@ class ToolContext:
     def caller(self) -> str:
         return f"{self.actor}/{self.subagent}" if self.subagent else self.actor
 
+    def look(self) -> Look:
+        return Look(self.db, calendar_of(self.settings))
+
+    def protections(self) -> Protections:
+        return Protections(self.db.path, self.policy.roots)
+
 
 class Tool:
     """Made from a JSON schema and a coroutine, which checks its own input. See also `tool`."""
@@ -109,6 +117,10 @@ class Tool:
     @cached_property
     def schema(self) -> Json:
         return self._schema() if callable(self._schema) else self._schema
+
+    @property
+    def use(self) -> Use:
+        return Use(self.name, self.level, self.changes, judged=self.intent is not None)
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}, level {self.level}>"
