@@ -1,7 +1,7 @@
 """A command line taken apart into simple commands and redirections.
 
-tree-sitter-bash is not bash. Wherever the two are known to differ, and for each construct that is
-not listed here, the script is marked unclear, which no wildcard rule can allow.
+Where the parser may have misread it, or a part is only known once it runs, the script is marked
+unclear, which no wildcard rule can allow.
 """
 
 from __future__ import annotations
@@ -14,7 +14,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from grind_core.trust.words import Word, word_of
+from grind_core.trust.misreadings import DECLARATIONS, misreads, misreads_script
+from grind_core.trust.words import Word, text_of, word_of
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -23,54 +24,7 @@ DEEPEST = 150
 _MOST_FOLDERS = 8
 # Where a command may run, given each `cd` before it. None is a folder that cannot be known.
 Folders = frozenset[Path | None]
-
-_STRUCTURE = frozenset(
-    [
-        "program",
-        "pipeline",
-        "subshell",
-        "compound_statement",
-        "negated_command",
-        "do_group",
-        "if_statement",
-        "elif_clause",
-        "else_clause",
-        "while_statement",
-        "case_statement",
-        "case_item",
-        "command_name",
-        "variable_assignments",
-        "herestring_redirect",
-        "heredoc_body",
-        "concatenation",
-        "string",
-        "array",
-        "unary_expression",
-        "binary_expression",
-        "simple_expansion",
-        "brace_expression",
-    ]
-)
-_TEXT = frozenset(
-    [
-        "raw_string",
-        "ansi_c_string",
-        "number",
-        "comment",
-        "variable_name",
-        "special_variable_name",
-        "file_descriptor",
-        "heredoc_start",
-        "heredoc_end",
-        "heredoc_content",
-        "test_operator",
-    ]
-)
-_DECLARATIONS = ("variable_assignment", "declaration_command", "unset_command", "test_command")
 _STREAMS = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|fd/[012])")
-_TAME_EXPANSION = re.compile(r"\$\{#?\w+(:?[-+?][\w./ -]*|[#%]{1,2}[\w./*-]*)?\}")
-_MISREAD = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|[^ \t]\\\n")
-_BLANK = re.compile(rb"(?:[ \t\n]|\\\n)*")
 
 
 @dataclass
@@ -108,9 +62,7 @@ def parse_script(text: str, folders: Folders) -> Script:
     root = Parser(_bash()).parse(source).root_node
     reader = _Reader(source)
     reader.script.parsed = not root.has_error
-    reader.script.clear = not _MISREAD.search(text)
-    reader.require_blank(0, root.start_byte)
-    reader.require_blank(root.end_byte, len(source))
+    reader.script.clear = not misreads_script(root, source)
     reader.visit(root, folders)
     return reader.script
 
@@ -123,10 +75,6 @@ def _bash() -> Language:
     return Language(tree_sitter_bash.language())
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode("utf-8", "replace")
-
-
 class _Reader:
     def __init__(self, source: bytes) -> None:
         self.source, self.script = source, Script()
@@ -136,48 +84,16 @@ class _Reader:
     def require(self, holds: object) -> None:
         self.script.clear = self.script.clear and bool(holds)
 
-    def require_blank(self, start: int, end: int) -> None:
-        self.require(start >= end or _BLANK.fullmatch(self.source, start, end))
-
     def visit(self, node: Node, folders: Folders) -> _After:
         if len(self.path) > DEEPEST:
             self.script.parsed = False
             return _After(folders, folders)
         self.path.append(node)
         try:
-            self.check(node)
+            self.require(not misreads(node, self.source))
             return self.read(node, folders)
         finally:
             self.path.pop()
-
-    def check(self, node: Node) -> None:
-        """Look for text that bash would act on and that the parser passed over."""
-        kind = node.type
-        if kind == "string":
-            starts = [node.start_byte, *(child.end_byte for child in node.children)]
-            for start, child in zip(starts, node.children, strict=False):
-                self.require(not re.search(rb"[`$]", self.source[start : child.start_byte]))
-        elif kind != "heredoc_body":
-            for left, right in pairwise(node.children):
-                self.require_blank(left.end_byte, right.start_byte)
-        if kind == "comment":
-            self.require(self.source[max(node.start_byte - 1, 0) : node.start_byte] in b" \t\n;")
-        elif kind in ("word", "extglob_pattern", "string_content"):
-            special = r"`|\$[({\[]" if kind == "string_content" else r"[`;&|<>()\s'\"]|\$[({\[]"
-            self.require(not re.search(special, re.sub(r"(?s)\\.", "", _text(node)), re.ASCII))
-        elif kind == "expansion":
-            self.require(_TAME_EXPANSION.fullmatch(_text(node)))
-        elif kind in ("command_substitution", "process_substitution"):
-            self.require(not re.match(r"(?s)\s*\$?`(.*[\\`#'\"\n].*`|.*[^`])$", _text(node)))
-        elif kind in _DECLARATIONS:
-            self.require(kind != "test_command" or not re.search(r"\[\[|[<>;&|\n]|-v", _text(node)))
-        elif kind == "ansi_c_string":
-            self.require("\\'" not in _text(node))
-        elif kind == "compound_statement":
-            self.require(re.match(r"\{[ \t\n]", _text(node)))
-        elif kind not in _STRUCTURE | _TEXT and node.is_named:
-            known = "command list redirected_statement file_redirect heredoc_redirect for_statement"
-            self.require(kind in known.split())
 
     def read(self, node: Node, folders: Folders) -> _After:
         kind = node.type
@@ -195,14 +111,12 @@ class _Reader:
             return self.redirected(node, body, folders)
         if kind == "file_redirect":
             self.redirection(node, folders)
-        elif kind == "heredoc_redirect":
-            self.heredoc(node)
-        elif kind in _DECLARATIONS and self.path[-2].type not in ("command", *_DECLARATIONS):
-            self.script.commands.append(Command([Word(_text(node), _text(node))], folders))
+        elif kind in DECLARATIONS and self.path[-2].type not in ("command", *DECLARATIONS):
+            self.script.commands.append(Command([Word(text_of(node), text_of(node))], folders))
         elif kind == "for_statement" and (variable := node.child_by_field_name("variable")):
-            self.require(_text(variable).islower())  # PATH and its like change what runs
+            self.require(text_of(variable).islower())  # PATH and its like change what runs
         repeats = kind.startswith(("for_", "c_style_for", "while_", "function_"))
-        if repeats and re.search(r"\b(cd|pushd|popd)\b", _text(node)):
+        if repeats and re.search(r"\b(cd|pushd|popd)\b", text_of(node)):
             folders |= {None}
         after = folders
         for child in node.named_children:
@@ -213,7 +127,9 @@ class _Reader:
     def command(self, node: Node, folders: Folders) -> _After:
         name = node.child_by_field_name("name")
         nodes = [*(name.children if name else ()), *node.children_by_field_name("argument")]
-        variables = [_text(child) for child in node.children if child.type == "variable_assignment"]
+        variables = [
+            text_of(child) for child in node.children if child.type == "variable_assignment"
+        ]
         above = {ancestor.type for ancestor in self.path}
         command = Command(
             list(map(word_of, nodes)),
@@ -256,7 +172,7 @@ class _Reader:
         return after
 
     def redirection(self, node: Node, folders: Folders) -> None:
-        operator = next((_text(child) for child in node.children if not child.is_named), "")
+        operator = next((text_of(child) for child in node.children if not child.is_named), "")
         for destination in node.children_by_field_name("destination")[:1]:
             target = word_of(destination)
             copies_stream = operator.endswith("&") and re.fullmatch(r"\d+|-", target.raw)
@@ -265,22 +181,6 @@ class _Reader:
             if destination.type != "process_substitution":
                 self.require(target.value and not target.is_pattern and None not in folders)
                 self.script.redirections.append(Redirection(target, ">" in operator, folders))
-
-    def heredoc(self, node: Node) -> None:
-        found = {child.type: child for child in node.children}
-        if not {"heredoc_start", "heredoc_body", "heredoc_end"} <= found.keys():
-            return self.require(False)
-        start, end = _text(found["heredoc_start"]), found["heredoc_end"]
-        marker = re.fullmatch(r"(['\"]?)(\w+)\1", start)
-        after_start = self.source[found["heredoc_start"].end_byte : node.end_byte]
-        lines = after_start.decode("utf-8", "replace").split("\n")[1:]
-        # Bash ends the text at the first line that is the marker and nothing else.
-        ends = [line.lstrip("\t") if "<<-" in found else line for line in lines]
-        self.require(marker and ends[-1:] == [marker[2]] and marker[2] not in ends[:-1])
-        self.require(self.source[end.end_byte : end.end_byte + 1] in b"\n")
-        if marker and not marker[1]:
-            self.require(not re.search(r"[`\\]|\$[({\[]", "\n".join(lines)))
-        return None
 
 
 def _moved(folders: Folders, words: list[Word]) -> Folders:

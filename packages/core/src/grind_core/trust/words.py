@@ -40,10 +40,10 @@ class Word(NamedTuple):
 
 
 def word_of(node: Node) -> Word:
-    raw = _raw(node)
+    raw = text_of(node)
     pieces = node.children if node.type == "concatenation" else [node]
     values = [_value(piece) for piece in pieces]
-    bare = "".join(re.sub(r"(?s)\\.", "", _raw(p)) for p in pieces if p.type == "word")
+    bare = "".join(re.sub(r"(?s)\\.", "", text_of(p)) for p in pieces if p.type == "word")
     if None in values or re.search(r"\{[^{}]*(,|\.\.)", bare) or re.match(r"~[-+\d]", raw):
         return Word(raw, None)
     value = "".join(filter(None, values))
@@ -52,12 +52,12 @@ def word_of(node: Node) -> Word:
     return Word(raw, value, is_pattern=bool(re.search(r"[*?\[]", bare)))
 
 
-def _raw(node: Node) -> str:
+def text_of(node: Node) -> str:
     return (node.text or b"").decode("utf-8", "replace")
 
 
 def _value(node: Node) -> str | None:
-    raw = _raw(node)
+    raw = text_of(node)
     if node.type in ("word", "number") and not node.children:
         return re.sub(r"(?s)\\(.)", r"\1", raw)
     if node.type == "raw_string":
