@@ -72,7 +72,7 @@ class Turn(Look):
         self.recorded = 0
         self.completed: list[Fact] = []
         self._device = ledger.device_id(db)
-        self._counter = ledger.highest_counter(db)
+        self._counter = ledger.last_counter(db)
         self._in_bulk = False
 
     def record(
@@ -100,15 +100,18 @@ class Turn(Look):
             moment and self.calendar.local(moment).replace(microsecond=0),
             day,
         )
+        self._keep(fact)
+        return fact
+
+    def _keep(self, fact: Fact) -> None:
         ledger.append(self.db, [fact])
-        self.projector.add(fact)
-        if kind == facts.COMPLETED:
+        self.projector.add([fact])
+        if fact.kind == facts.COMPLETED:
             self.completed.append(fact)
-        if kind == facts.UNDONE:
-            self.projector.void(subject)
+        if fact.kind == facts.UNDONE:
+            self.projector.void(fact.subject)
         if not self._in_bulk:
             self.projector.settle()
-        return fact
 
     @contextmanager
     def in_bulk(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -12,23 +12,25 @@ from grind_core.vault.connection import Vault
 
 ORDER = "counter, device, id"
 STANDING = "NOT (SELECT undone FROM batches WHERE batches.id = facts.batch)"
+RESERVED = "reserved_counter"  # the local value under which a draft keeps counters for its facts
 _INSERT = f"INSERT INTO facts VALUES ({','.join('?' * 11)}) ON CONFLICT (id) DO NOTHING"
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+_decode = json.JSONDecoder().raw_decode  # twice as quick as `loads`, for text that we wrote
 
 
-def append(db: Vault, facts: Iterable[Fact]) -> int:
-    """Add the facts that are not there yet, and count them. The caller updates the projections."""
+def append(db: Vault, facts: Iterable[Fact], encode: Callable[[Any], str] = _encode) -> None:
+    """Add the facts that are not there yet. The caller updates the projections."""
     rows = (
         (
             *fact[:7],
-            _encode(fact.payload),
+            encode(fact.payload),
             fact.recorded_at.isoformat(),
             fact.happened_at and fact.happened_at.isoformat(),
             fact.day.isoformat(),
         )
         for fact in facts
     )
-    return db.sql.executemany(_INSERT, rows).rowcount
+    db.sql.executemany(_INSERT, rows)
 
 
 def select(db: Vault, where: str = "1", values: Sequence[object] = ()) -> Iterator[Fact]:
@@ -42,15 +44,22 @@ def standing(db: Vault, subject: str, kinds: Sequence[str]) -> list[Fact]:
     return list(select(db, f"subject = ? AND kind IN ({among}) AND {STANDING}", (subject, *kinds)))
 
 
-def standing_payloads(db: Vault, subject: str, kinds: Sequence[str]) -> list[tuple[str, int, Any]]:
-    """Only the kind, counter and payload of each, which is quicker to read."""
+def quest_payloads(db: Vault, ids: Sequence[str]) -> Iterator[tuple[str, str, int, Any]]:
+    """The subject, kind, counter and payload of the standing facts that describe these quests."""
     query = (
-        "SELECT kind, counter, payload FROM facts"
-        f" WHERE subject = ? AND {STANDING} AND kind IN ({','.join('?' * len(kinds))})"
-        f" ORDER BY {ORDER}"
+        "SELECT subject, kind, counter, payload FROM facts"
+        f" WHERE subject IN (SELECT value FROM json_each(?)) AND kind GLOB 'quest_*' AND {STANDING}"
+        f" ORDER BY +{ORDER}"
     )
-    rows = db.sql.execute(query, (subject, *kinds))
-    return [(kind, counter, json.loads(payload)) for kind, counter, payload in rows]
+    rows = db.sql.execute(query, (json.dumps(ids),))
+    return ((id, kind, counter, _decode(payload)[0]) for id, kind, counter, payload in rows)
+
+
+def as_json(db: Vault, where: str = "1", values: Sequence[object] = ()) -> Iterator[str]:
+    """Facts in ledger order, each as the JSON object that exports and sync files hold."""
+    pairs = (f"'{name}', {'json(payload)' if name == 'payload' else name}" for name in Fact._fields)
+    query = f"SELECT json_object({', '.join(pairs)}) FROM facts WHERE {where} ORDER BY {ORDER}"
+    return (text for (text,) in db.sql.execute(query, values))
 
 
 def of_batch(db: Vault, batch: str) -> Iterator[Fact]:
@@ -63,6 +72,18 @@ def by_id(db: Vault, id: str) -> Fact:
 
 def highest_counter(db: Vault) -> int:
     return int(db.sql.execute("SELECT coalesce(max(counter), 0) FROM facts").fetchone()[0])
+
+
+def last_counter(db: Vault) -> int:
+    """The one that the next fact follows."""
+    return max(highest_counter(db), int(db.local(RESERVED, 0)))
+
+
+def bookmark(db: Vault, row: int | None = None) -> list[Any]:
+    """The last row stored, or the given one. While it stands, whatever is new comes after it."""
+    last = "(SELECT max(rowid) FROM facts)"
+    query = f"SELECT rowid, id, batch FROM facts WHERE rowid = coalesce(?, {last})"
+    return list(db.sql.execute(query, (row,)).fetchone() or [0])
 
 
 def device_id(db: Vault) -> str:
@@ -85,7 +106,7 @@ def _read(row: sqlite3.Row) -> Fact:
         actor,
         kind,
         subject,
-        json.loads(payload),
+        _decode(payload)[0],
         datetime.fromisoformat(recorded),
         happened and datetime.fromisoformat(happened),
         date.fromisoformat(day),

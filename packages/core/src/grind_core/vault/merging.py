@@ -93,8 +93,7 @@ def _weave_in(db: Vault, new: list[Fact], projector: projection.Projector) -> No
         projector.void(batch)
     db.sql.executemany("DELETE FROM batches WHERE id = ?", ((batch,) for batch in replayed))
     ledger.append(db, new)
-    for fact in sorted(later + new, key=in_order):
-        projector.add(fact, fact.batch in undone)
+    projector.add(sorted(later + new, key=in_order), undone)
     projector.settle()
 
 

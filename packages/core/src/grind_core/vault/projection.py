@@ -1,16 +1,23 @@
 """Keeping the tables that commands read in step with the facts."""
 
-from collections import Counter
+import json
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from datetime import date
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from grind_core.game import facts
-from grind_core.game.achievements import totals_of
+from grind_core.game.achievements import PLAYER, totals_of
 from grind_core.game.facts import Fact
+from grind_core.game.quests import Quest
 from grind_core.vault import habits, ledger, quests
 from grind_core.vault.connection import Vault
 
+T = TypeVar("T")
+AT_ONCE = 2000  # facts or quests. More would take memory and save no time
 TABLES = ("batches", "quests", "day_entries", "totals", "rewards", "checkpoints")
+_encode = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 class Projector:
@@ -20,24 +27,29 @@ class Projector:
         self.db = db
         self.today = today
         self.week_start = week_start
-        self._totals: Counter[tuple[str, str]] = Counter()
+        self._totals: dict[tuple[str, str], int] = defaultdict(int)
         self._quests: set[str] = set()
         self._rewards: set[str] = set()
         self._changed_since: dict[str, date] = {}
         self._batch = ""
 
-    def add(self, fact: Fact, undone: bool = False) -> None:
-        if fact.batch != self._batch:
-            self._batch = fact.batch
-            self.db.sql.execute(
-                "INSERT OR IGNORE INTO batches VALUES (NULL, ?, ?, ?, ?)",
-                (fact.batch, fact.actor, fact.kind == facts.UNDONE, undone),
-            )
-        if undone:
-            return
-        self._note(fact)
-        if fact.kind in facts.ENTRY_KINDS:
-            self._add_entry(fact)
+    def add(self, some: Iterable[Fact], undone: Container[str] = ()) -> None:
+        """Take facts that are in the ledger. `undone` names the batches that are void."""
+        for chunk in chunks(some):
+            batches, entries = [], []
+            for fact in chunk:
+                is_void = fact.batch in undone
+                if fact.batch != self._batch:
+                    self._batch = fact.batch
+                    batches.append((fact.batch, fact.actor, fact.kind == facts.UNDONE, is_void))
+                if not is_void:
+                    self._note(fact)
+                    if fact.kind in facts.ENTRY_KINDS:
+                        entries.append(fact)
+            insert = "INSERT OR IGNORE INTO batches VALUES (NULL, ?, ?, ?, ?)"
+            self.db.sql.executemany(insert, batches)
+            if entries:
+                self._add_entries(entries)
 
     def void(self, batch: str) -> None:
         self.db.sql.execute("UPDATE batches SET undone = 1 WHERE id = ?", (batch,))
@@ -47,21 +59,13 @@ class Projector:
                 self._remove_entry(fact)
 
     def settle(self) -> None:
-        sql = self.db.sql
-        changes = [(*key, change) for key, change in self._totals.items() if change]
-        sql.executemany(
-            "INSERT INTO totals VALUES (?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET value = value + excluded.value",
-            changes,
-        )
-        emptied = "DELETE FROM totals WHERE kind = ? AND key = ? AND value = 0"
-        sql.executemany(emptied, (change[:2] for change in changes))
-        for id in sorted(self._quests):  # in the order of the indexes, which keeps their pages warm
-            self._refold_quest(id)
+        self._store_totals()
+        for ids in chunks(sorted(self._quests)):  # in the indexes' order, to keep their pages warm
+            self._refold_quests(ids)
         for id in self._rewards:
             self._refold_reward(id)
         habits.retake_checkpoints(self.db, self._changed_since, self.today, self.week_start)
-        for pending in (self._totals, self._quests, self._rewards, self._changed_since):
+        for pending in (self._quests, self._rewards, self._changed_since):
             pending.clear()
 
     def _note(self, fact: Fact) -> None:
@@ -76,22 +80,42 @@ class Projector:
         if since:
             self._changed_since[subject] = min(since, self._changed_since.get(subject, since))
 
-    def _add_entry(self, fact: Fact) -> None:
-        # Two devices may each record one occurrence. The first in ledger order counts.
-        payload = fact.payload
-        counts = self._first_entry(fact) is None
-        self.db.sql.execute(
-            "INSERT INTO day_entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(fact.id, fact.counter, fact.kind, fact.subject, str(fact.day)),
-                payload.get("until", str(fact.day)),
-                payload.get("occurrence"),
-                *(_worth(payload) if counts else (0, 0)),
-                counts,
-            ),
+    def _count(self, fact: Fact, times: int) -> None:
+        totals = self._totals
+        for key, value in totals_of(fact).items():
+            totals[key] += times * value
+
+    def _store_totals(self) -> None:
+        changes = [(*key, change) for key, change in self._totals.items() if change]
+        self._totals.clear()
+        self.db.sql.executemany(
+            "INSERT INTO totals VALUES (?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET value = value + excluded.value",
+            changes,
         )
-        if counts:
-            self._totals.update(totals_of(fact))
+        # Only the player's gold can reach zero from below.
+        emptied = ((kind, key) for kind, key, change in changes if change < 0 or kind == PLAYER)
+        delete = "DELETE FROM totals WHERE kind = ? AND key = ? AND value = 0"
+        self.db.sql.executemany(delete, emptied)
+
+    def _add_entries(self, entries: list[Fact]) -> None:
+        sql = self.db.sql
+        insert = "INSERT INTO day_entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)"
+        sql.executemany(insert, map(_entry_row, entries))
+        # Two devices may each record one occurrence. The first in ledger order counts.
+        rows = sql.execute(
+            "UPDATE day_entries AS new SET counts = 0, xp = 0, amount = 0"
+            " WHERE position > last_insert_rowid() - ? AND EXISTS (SELECT 1 FROM day_entries"
+            " WHERE subject = new.subject AND occurrence = new.occurrence"
+            " AND position < new.position) RETURNING fact",
+            (len(entries),),
+        )
+        repeats = {id for (id,) in rows}
+        for fact in entries:
+            if fact.id not in repeats:
+                self._count(fact, 1)
+        if len(self._totals) > 25 * AT_ONCE:
+            self._store_totals()
 
     def _remove_entry(self, fact: Fact) -> None:
         sql = self.db.sql
@@ -99,12 +123,12 @@ class Projector:
         sql.execute("DELETE FROM day_entries WHERE fact = ?", (fact.id,))
         if not counted:
             return
-        self._totals.subtract(totals_of(fact))
+        self._count(fact, -1)
         if next_in_line := self._first_entry(fact):
             heir = ledger.by_id(self.db, next_in_line)
             promote = "UPDATE day_entries SET counts = 1, xp = ?, amount = ? WHERE fact = ?"
             sql.execute(promote, (*_worth(heir.payload), heir.id))
-            self._totals.update(totals_of(heir))
+            self._count(heir, 1)
             self._note(heir)
 
     def _first_entry(self, fact: Fact) -> str | None:
@@ -114,20 +138,22 @@ class Projector:
         ).fetchone()
         return str(row[0]) if row else None
 
-    def _refold_quest(self, id: str) -> None:
-        body: dict[str, Any] = {}
-        for kind, counter, payload in ledger.standing_payloads(self.db, id, facts.QUEST_KINDS):
-            if kind != facts.QUEST_CREATED:
-                body |= payload if body else {}
-            elif not body:  # the same import on two devices creates it twice
-                body = payload | {"position": counter}
-        finish = self.db.sql.execute(
-            "SELECT day FROM day_entries WHERE subject = ? AND occurrence = ? AND counts",
-            (id, facts.ONCE),
-        ).fetchone()
-        if body and finish:
-            body["finished"] = finish[0]
-        quests.store(self.db, id, body)
+    def _refold_quests(self, ids: list[str]) -> None:
+        sql, bodies = self.db.sql, dict[str, dict[str, Any]]()
+        for id, kind, counter, payload in ledger.quest_payloads(self.db, ids):
+            if kind == facts.QUEST_CREATED:  # the same import on two devices creates it twice
+                bodies.setdefault(id, payload | {"position": counter})
+            elif id in bodies:
+                bodies[id] |= payload
+        for id, day in sql.execute(
+            "SELECT subject, day FROM day_entries"
+            " WHERE subject IN (SELECT value FROM json_each(?)) AND occurrence = ? AND counts",
+            (json.dumps(list(bodies)), facts.ONCE),
+        ):
+            bodies[id]["finished"] = day
+        rows = (_quest_row(id, bodies[id]) for id in ids if id in bodies)
+        sql.executemany("REPLACE INTO quests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        sql.executemany("DELETE FROM quests WHERE id = ?", ((id,) for id in ids - bodies.keys()))
 
     def _refold_reward(self, id: str) -> None:
         self.db.sql.execute("DELETE FROM rewards WHERE id = ?", (id,))
@@ -142,11 +168,34 @@ def rebuild(db: Vault, today: date, week_start: int) -> None:
     with db.write() as sql:
         for table in TABLES:
             sql.execute(f"DELETE FROM {table}")
-        undone = {fact.subject for fact in ledger.select(db, "kind = ?", (facts.UNDONE,))}
         projector = Projector(db, today, week_start)
-        for fact in ledger.select(db):
-            projector.add(fact, fact.batch in undone)
+        projector.add(ledger.select(db), named_by_an_undo(db))
         projector.settle()
+
+
+def named_by_an_undo(db: Vault) -> set[str]:
+    rows = db.sql.execute("SELECT subject FROM facts WHERE kind = ?", (facts.UNDONE,))
+    return {batch for (batch,) in rows}
+
+
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, AT_ONCE)), [])
+
+
+def _entry_row(fact: Fact) -> tuple[object, ...]:
+    payload, day = fact.payload, fact.day.isoformat()
+    until, occurrence = payload.get("until", day), payload.get("occurrence")
+    return fact.id, fact.counter, fact.kind, fact.subject, day, until, occurrence, *_worth(payload)
+
+
+def _quest_row(id: str, body: dict[str, Any]) -> tuple[object, ...]:
+    quest = Quest(id, **body)  # with its days still as text, which is all that a row needs
+    words = "".join([f" {word} " for word in quests.search_words(quest.title)])
+    return (
+        *(id, quest.position, quest.short, words, quest.status, bool(quest.eras)),
+        *(quest.parent, quest.due, _encode(body)),
+    )
 
 
 def _worth(payload: dict[str, Any]) -> tuple[int, float]:

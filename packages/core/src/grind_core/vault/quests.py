@@ -1,4 +1,4 @@
-"""Reading and storing the quests projection."""
+"""Reading the quests projection."""
 
 import json
 import re
@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import islice
-from typing import Any
 
 from grind_core.game.quests import Quest, read_quest
 from grind_core.vault.connection import Vault
@@ -14,23 +13,6 @@ from grind_core.vault.connection import Vault
 OPEN = "status = 'open'"
 CLOSED = "status IN ('completed', 'abandoned')"
 _UNSPACED_SCRIPTS = 0x0E00  # from Thai on, scripts may put no spaces between words
-_encode = json.JSONEncoder(sort_keys=True).encode
-
-
-def store(db: Vault, id: str, body: dict[str, Any]) -> None:
-    """Keep a quest's merged payloads. With none, it was never made."""
-    if not body:
-        db.sql.execute("DELETE FROM quests WHERE id = ?", (id,))
-        return
-    quest = read_quest(id, body)
-    words = "".join(f" {word} " for word in search_words(quest.title))
-    db.sql.execute(
-        "REPLACE INTO quests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(id, quest.position, quest.short, words, quest.status, bool(quest.eras)),
-            *(quest.parent, body.get("due"), _encode(body)),
-        ),
-    )
 
 
 def select(
