@@ -202,20 +202,24 @@ def stream(bench):
 
 
 def enter(bench):
-    delays = []
-    with bench.chat(bench.home("thousand", 1_000, compacted=False)) as terminal:
-        terminal.wait_for("LATEST")
-        for n in range(16):
-            bench.api.script.append(Reply(f"Answer{n}"))
-            terminal.type("next")
+    first, later = [], []
+    home = bench.home("thousand", 1_000, compacted=False, years=True)
+    for _ in range(ROUNDS):
+        with bench.chat(home) as terminal:
+            terminal.wait_for("ay something")
+            for n in range(4):
+                bench.api.script.append(Reply(answer := f"Answer{bench.runs}x{n}"))
+                terminal.settle()
+                terminal.type("next")
+                terminal.settle()
+                sent = terminal.type("Enter")
+                terminal.wait_for(answer)
+                assert len(bench.api.requests[-1].body["messages"]) > 1_000
+                (later if n else first).append(bench.api.requests[-1].at - sent)
             terminal.settle()
-            sent = terminal.type("Enter")
-            terminal.wait_for(f"Answer{n}")
-            assert len(bench.api.requests[-1].body["messages"]) > 1_000
-            delays.append(bench.api.requests[-1].at - sent)
-    took = median(delays[1:])
-    name = "Enter to request sent, 1,000 messages"
-    show(name, ms(took), f"first turn {ms(delays[0])}; of 25 ms", took / 0.025, 1)
+    for name, delays in (("a chat's first", first), ("later ones", later)):
+        took = median(delays)
+        show(f"Enter to request, 1,000 messages: {name}", ms(took), "of 25 ms", took / 0.025, 1)
 
 
 def idle(bench, seconds=15):

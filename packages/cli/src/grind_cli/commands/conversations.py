@@ -5,6 +5,7 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, at_terminal, paint, print_json, say
+from grind_cli.waiting import still_working
 from grind_core.errors import GrindError
 from grind_core.text import counted
 
@@ -122,7 +123,8 @@ def delete(
             raise GrindError("Deleting a conversation cannot be undone. Add --yes to go ahead.")
         if not yes:
             typer.confirm(paint(f'Delete "{row.title}" for good?'), abort=True, err=True)
-        erased = archive.delete(db, row.id, load_settings().backup_days)
+        with still_working("Erasing"):
+            erased = archive.delete(db, row.id, load_settings().backup_days)
     if as_json:
         return print_json({"deleted": row.id, **erased._asdict()})
     return say(f"Deleted conversation {row.id}. {erased.note}")

@@ -6,6 +6,7 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.waiting import still_working
 
 if TYPE_CHECKING:
     from grind_core.actions.turn import Look
@@ -105,7 +106,7 @@ def forget(id: int, as_json: AsJson = False) -> None:
     from grind_core.settings import load_settings
     from grind_core.vault import memories
 
-    with session.vault() as db:
+    with session.vault() as db, still_working("Erasing"):
         source = memories.get(db, id).conversation
         erased = memory.forget(db, id, load_settings().backup_days)
     if as_json:
@@ -121,7 +122,9 @@ def _edit(id: int, as_json: bool, **changes: Any) -> None:
     from grind_core.settings import load_settings
 
     with session.vault() as db:
-        _show(db, memory.edit(_look(db), id, load_settings().pinned_tokens, **changes), as_json)
+        with still_working("Erasing the old wording"):
+            edited = memory.edit(_look(db), id, load_settings().pinned_tokens, **changes)
+        _show(db, edited, as_json)
 
 
 def _look(db: "Vault") -> "Look":

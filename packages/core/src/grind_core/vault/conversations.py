@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
@@ -158,12 +159,16 @@ def search(db: Vault, query: str, limit: int = 20) -> list[Hit]:
     rows = [find(db, id) for id in islice(named, limit if words else 0)]
     hits = {row.id: Hit(row, row.updated, "title", row.title) for row in rows}
     match = match_all(query)
-    newest = db.sql.execute(
-        "SELECT max(e.id) FROM entry_words JOIN entries e ON e.id = entry_words.rowid"
-        " WHERE entry_words MATCH ? GROUP BY e.conversation ORDER BY 1 DESC LIMIT ?",
-        (match, limit),
+    newest: dict[str, int] = {}
+    matching = db.sql.execute(
+        "SELECT e.conversation, e.id FROM entry_words CROSS JOIN entries e"
+        " ON e.id = entry_words.rowid WHERE entry_words MATCH ? ORDER BY entry_words.rowid DESC",
+        (match,),
     )
-    found = _hits(db, match, [row[0] for row in newest])
+    with closing(matching):
+        while len(newest) < limit and (row := matching.fetchone()):
+            newest.setdefault(*row)
+    found = _hits(db, match, list(newest.values()))
     hits |= {hit.conversation.id: hit for hit in found}
     return sorted(hits.values(), key=lambda hit: hit.conversation.updated, reverse=True)[:limit]
 
@@ -185,8 +190,9 @@ def _hits(db: Vault, match: str, entries: list[int]) -> list[Hit]:
     rows = db.sql.execute(
         "SELECT e.id, e.conversation, e.at, e.kind, snippet(entry_words, 0, '', '', '…', 40)"
         " FROM entry_words CROSS JOIN entries e ON e.id = entry_words.rowid"
-        " WHERE entry_words MATCH ? AND +entry_words.rowid IN (SELECT value FROM json_each(?))",
-        (match, json.dumps(entries)),
+        " WHERE entry_words MATCH ? AND entry_words.rowid >= ?"
+        " AND +entry_words.rowid IN (SELECT value FROM json_each(?))",
+        (match, min(entries, default=_NEWEST), json.dumps(entries)),
     )
     hits = {
         entry: Hit(find(db, id), datetime.fromisoformat(at), kind, shorten(one_line(excerpt), 300))
