@@ -1,6 +1,5 @@
 """Taking turns with the companion: one at a time, with the rest in a queue."""
 
-import asyncio
 import sqlite3
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from grind_tui.screens.chat import ChatPage
 
 Events = AsyncGenerator["Event", None]
-HEAD_START_SECONDS = 0.03
 _DOING = {"reasoning": "Thinking", "text-delta": "Writing", "tool-result": "Working"}
 
 
@@ -79,13 +77,7 @@ class Talk:
 
     def _start(self) -> None:
         self._is_stopping = False
-        self.chat.run_worker(self._hold_drawing())
         self._worker = self.chat.run_worker(self._work(), group="talk")
-
-    async def _hold_drawing(self) -> None:
-        """The request and the screen share one thread, and the request goes first."""
-        with self.chat.app.batch_update():
-            await asyncio.sleep(HEAD_START_SECONDS)
 
     async def _work(self) -> None:
         chat = self.chat

@@ -1,6 +1,8 @@
 """The input: several lines, with history, completion and pastes that stay text."""
 
+import asyncio
 import re
+from contextlib import ExitStack
 from time import monotonic
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 LONGEST_SHOWN, MOST_LINES_SHOWN = 1_000, 10  # a larger paste is held behind a label
 MOST_HISTORY = 200
+HEAD_START_SECONDS = 0.03
 _LABEL = re.compile(r"\[Pasted #\d+: [\d,]+ \w+\]")
 
 
@@ -155,9 +158,17 @@ class Editor(TextField):
                 typed = typed.replace(pasted, " ")
         text = _LABEL.sub(lambda label: self._held.get(label[0], label[0]), self.text).strip()
         self.past = [*(one for one in self.past[-MOST_HISTORY:] if one != text), text]
+        if not text.startswith("/"):
+            self._hold_drawing()
         self.post_message(self.Sent(Draft(text, typed.strip())))
         self._held, self._pasted, self._recalled, self.text = {}, [], None, ""
         self._show([])
+
+    def _hold_drawing(self) -> None:
+        """The request and the screen share one thread, and the request goes first."""
+        hold = ExitStack()
+        hold.enter_context(self.app.batch_update())
+        asyncio.get_running_loop().call_later(HEAD_START_SECONDS, hold.close)
 
     def _shown(self, text: str) -> str:
         lines = text.count("\n") + 1
