@@ -14,7 +14,7 @@ def valid_unicode(text: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out whatever a terminal would obey. Newlines and tabs stay."""
-    return valid_unicode(text).translate(_VISIBLE)
+    return text if text.isprintable() else valid_unicode(text).translate(_VISIBLE)
 
 
 def one_line(text: str) -> str:

@@ -10,7 +10,7 @@ from grind_core.game import facts
 from grind_core.game.facts import Fact
 from grind_core.game.quests import DEEPEST_STEP, Quest
 from grind_core.text import one_line, shorten, valid_unicode
-from grind_core.vault import ledger, quests
+from grind_core.vault import quests
 
 MOST_LISTED = 10
 
@@ -81,6 +81,8 @@ def descendants(seen: Look, quest: Quest) -> list[Quest]:
 def blockers(seen: Look, quest: Quest) -> list[Quest]:
     """The open quests that this one, or a goal it belongs to, must wait for."""
     waits: list[Quest] = []
+    if not quest.parent and not quest.after:
+        return waits
     line = [quest, *ancestors(seen, quest)]
     for step, goal in zip(line, [*line[1:], None], strict=True):
         named = (quests.get(seen.db, id) for id in step.after)
@@ -95,10 +97,7 @@ def title_of(seen: Look, fact: Fact) -> str:
         return "everything"
     if "title" in fact.payload:
         return str(fact.payload["title"])
-    if quest := quests.get(seen.db, fact.subject):
-        return quest.title
-    made = ledger.select(seen.db, "subject = ? AND kind = ?", (fact.subject, facts.QUEST_CREATED))
-    return str(next((creation.payload["title"] for creation in made), "a removed quest"))
+    return quests.title_of(seen.db, fact.subject)
 
 
 def _only(found: list[Quest], text: str) -> Quest:

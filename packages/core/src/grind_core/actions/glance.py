@@ -1,14 +1,17 @@
 """The few numbers that a shell prompt shows.
 
-Working out what is due means importing the rules, so the answer is kept until the ledger, the day
-or the calendar changes.
+It runs before every prompt, so it imports the rules of habits only on a day's first look.
 """
 
-from typing import Any, TypedDict
+from datetime import date
+from typing import TypedDict
 
 from grind_core.config import read_calendar_settings
-from grind_core.game.days import Calendar
-from grind_core.vault import Vault
+from grind_core.game.days import DAY, Calendar
+from grind_core.game.totals import PLAYER
+from grind_core.game.xp import level_of
+from grind_core.vault import Vault, entries, quests
+from grind_core.vault.pauses import Pauses
 
 
 class Glance(TypedDict):
@@ -21,33 +24,22 @@ class Glance(TypedDict):
 
 def at_a_glance(db: Vault) -> Glance:
     calendar, now = Calendar(*read_calendar_settings()), db.now()
-    newest = db.sql.execute("SELECT rowid, id FROM facts ORDER BY rowid DESC LIMIT 1").fetchone()
-    key = f"{tuple(newest or ())} {calendar.day_of(now)} {calendar.week_start}"
-    kept = db.local("glance", {})
-    if kept.get("key") != key:
-        kept = _work_out(db, calendar) | {"key": key}
-        db.set_local("glance", kept)
-    seconds = max(int(now.timestamp() - kept["started"]), 0) if kept["started"] else 0
-    return Glance(
-        level=kept["level"],
-        due=kept["due"],
-        overdue=kept["overdue"],
-        timer=kept["timer"],
-        seconds=seconds,
-    )
+    today = calendar.day_of(now)
+    with db.read():
+        habits, pauses = _habit_sections(db, today, calendar.week_start), Pauses(db, today)
+        timer = entries.running_timer(db)
+        return Glance(
+            level=level_of(entries.total(db, PLAYER, "xp")).number,
+            due=habits.count("today") + pauses.count_due_between(today, today),
+            overdue=habits.count("overdue") + pauses.count_due_between(date.min, today - DAY),
+            timer=quests.title_of(db, timer.subject) if timer else None,
+            seconds=timer.seconds_before(now) if timer else 0,
+        )
 
 
-def _work_out(db: Vault, calendar: Calendar) -> dict[str, Any]:
-    from grind_core.actions.today import today
-    from grind_core.actions.turn import look
+def _habit_sections(db: Vault, today: date, week_start: int) -> list[str]:
+    if (kept := quests.habit_sections(db, today, week_start)) is not None:
+        return kept
+    from grind_core.vault.outlooks import of_open_habits
 
-    with look(db, calendar) as seen:
-        plan = today(seen)
-    timer = plan.status.timer
-    return {
-        "level": plan.status.level,
-        "due": plan.size_of("today"),
-        "overdue": plan.size_of("overdue"),
-        "timer": timer and timer.title,
-        "started": timer and timer.started.timestamp(),
-    }
+    return [outlook.section for outlook in of_open_habits(db, today, week_start).values()]

@@ -5,9 +5,11 @@ from itertools import islice
 
 from grind_core.actions.today import Today, today
 from grind_core.actions.turn import Look
-from grind_core.game import facts, insights
+from grind_core.game import insights
 from grind_core.game.days import DAY, WEEK
 from grind_core.game.insights import Finding
+from grind_core.game.quests import Quest
+from grind_core.game.totals import DAY_DONE, DAY_HOUR_DONE, DAY_SKILL_DONE, DAY_SKILL_SECONDS
 from grind_core.text import counted
 from grind_core.vault import entries, quests
 
@@ -35,24 +37,27 @@ def suggestions(seen: Look) -> list[Finding]:
 
 
 def _findings(seen: Look, plan: Today) -> list[Finding]:
-    kinds = (facts.COMPLETED, facts.LOGGED, facts.TIME_SPENT)
-    recent = entries.facts_between(
-        seen.db, seen.today - DAY * insights.WINDOW_DAYS, seen.today, kinds
+    db, day = seen.db, seen.today
+    window = day - DAY * insights.WINDOW_DAYS, day
+    done = entries.by_day(db, DAY_DONE, *window)
+    hours, practice, spent = (
+        entries.tallies(db, kind, *window)
+        for kind in (DAY_HOUR_DONE, DAY_SKILL_DONE, DAY_SKILL_SECONDS)
     )
-    done = [fact for fact in recent if fact.kind != facts.TIME_SPENT]
     due = plan.size_of("overdue") + plan.size_of("today")
-    titles = {quest.title.casefold() for quest in quests.open_habits(seen.db)}
-    trends = sorted(_trends(seen), key=lambda f: f.counts["now"] - f.counts["a week ago"])
-    rhythm = [*insights.by_weekday(done, seen.today), *insights.by_hour(done)]
+    habits = list(quests.open_habits(db))
+    titles = {quest.title.casefold() for quest in habits}
+    trends = sorted(_trends(seen, habits), key=lambda f: f.counts["now"] - f.counts["a week ago"])
+    rhythm = [*insights.by_weekday(done, day), *insights.by_hour(hours)]
     groups = (
         _at_risk(plan),
-        insights.overload(done, due, seen.today),
+        insights.overload(done, due, day),
         (trend for trend in trends if trend.kind == "fading"),
-        insights.neglected_skills(done, seen.today),
-        insights.repeated_logs(done, titles),
+        insights.neglected_skills(practice, day),
+        insights.repeated_logs(entries.logs_between(db, *window), titles),
         (trend for trend in reversed(trends) if trend.kind == "growing"),
         rhythm or [insights.TOO_LITTLE],
-        insights.time_by_skill(recent),
+        insights.time_by_skill(spent),
     )
     return [finding for group in groups for finding in islice(group, MOST_OF_A_KIND)]
 
@@ -68,8 +73,8 @@ def _at_risk(plan: Today) -> Iterator[Finding]:
         yield Finding("at risk", text, counts, "Do it today.", item.id)
 
 
-def _trends(seen: Look) -> Iterator[Finding]:
-    for quest in quests.open_habits(seen.db):
+def _trends(seen: Look, habits: list[Quest]) -> Iterator[Finding]:
+    for quest in habits:
         habit = seen.habit(quest, seen.today - WEEK)
         before, now = (
             habit.standing(day).streak.strength for day in (seen.today - WEEK, seen.today)

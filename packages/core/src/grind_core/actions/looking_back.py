@@ -5,15 +5,13 @@ from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
-from grind_core.actions.finding import title_of
 from grind_core.actions.insights import findings
 from grind_core.actions.player import Status, status
 from grind_core.actions.turn import Look
-from grind_core.game import facts
-from grind_core.game.achievements import PLAYER, SKILL_SECONDS
-from grind_core.game.days import DAY, WEEK, shifted, week_of
+from grind_core.game.days import DAY, WEEK, week_of
 from grind_core.game.insights import Finding, seconds_by_skill
 from grind_core.game.streaks import MET, MISSED, OPEN
+from grind_core.game.totals import DAY_DONE, DAY_SKILL_SECONDS, DAY_XP, PLAYER, SKILL_SECONDS
 from grind_core.vault import entries, quests
 
 MOST_LEFT_OVER = 20
@@ -58,9 +56,9 @@ class Review(NamedTuple):
 
 def stats(seen: Look) -> Stats:
     first = week_of(seen.today, seen.calendar.week_start) - 52 * WEEK
-    days = entries.by_day(seen.db, first, seen.today)
-    months = {f"{shifted(seen.today, -back, 'month'):%Y-%m}": 0 for back in range(11, -1, -1)}
-    for day, (_, xp) in days.items():
+    this_month = 12 * seen.today.year + seen.today.month
+    months = {f"{n // 12}-{n % 12 + 1:02}": 0 for n in range(this_month - 12, this_month)}
+    for day, xp in entries.by_day(seen.db, DAY_XP, first, seen.today).items():
         if (month := str(day)[:7]) in months:
             months[month] += xp
     seconds = Counter(
@@ -70,7 +68,7 @@ def stats(seen: Look) -> Stats:
         status(seen),
         entries.total(seen.db, PLAYER, "completions"),
         first,
-        {day: count for day, (count, _) in days.items()},
+        entries.by_day(seen.db, DAY_DONE, first, seen.today),
         months,
         dict(seconds.most_common()),
         findings(seen),
@@ -81,25 +79,21 @@ def review(seen: Look, *, week: bool = False, on: str | None = None) -> Review:
     day = seen.past_days(on)[0]
     first = week_of(day, seen.calendar.week_start) if week else day
     last, step = (min(first + WEEK - DAY, seen.today), WEEK) if week else (day, DAY)
-    kinds = (facts.COMPLETED, facts.LOGGED, facts.TIME_SPENT)
-    happened = entries.facts_between(seen.db, first, last, kinds)
     times, xp = Counter[str](), Counter[str]()
-    for fact in happened:
-        if fact.kind != facts.TIME_SPENT:
-            title = title_of(seen, fact)
-            times[title] += 1
-            xp[title] += fact.payload["xp"]
-    before = entries.by_day(seen.db, first - step, last - step)
+    for title, count, earned in entries.deeds_between(seen.db, first, last):
+        times[title] += count
+        xp[title] += earned
+    before = entries.by_day(seen.db, DAY_XP, first - step, last - step)
     left = islice(quests.due_between(seen.db, first, last), MOST_LEFT_OVER)
     return Review(
         first,
         last,
         xp.total(),
-        sum(earned for _, earned in before.values()),
+        sum(before.values()),
         [Deed(title, times[title], earned) for title, earned in xp.most_common()],
         _habits_kept(seen, first, last),
         [quest.title for quest in left],
-        seconds_by_skill(happened),
+        seconds_by_skill(entries.tallies(seen.db, DAY_SKILL_SECONDS, first, last)),
         findings(seen) if week and last == seen.today else [],
     )
 

@@ -7,9 +7,9 @@ from grind_core.actions.finding import ancestors, blockers
 from grind_core.actions.receipts import Paid
 from grind_core.actions.turn import LEFT_TO_THE_COMPANION, Turn
 from grind_core.game import facts
-from grind_core.game.achievements import QUEST_SECONDS, QUEST_XP
 from grind_core.game.habits import Claim, Habit
 from grind_core.game.quests import GOAL_TYPES, Quest
+from grind_core.game.totals import QUEST_SECONDS, QUEST_XP
 from grind_core.game.xp import Award, price, proof_of, tier_of
 from grind_core.vault import entries, quests
 from grind_core.vault.agenda import has_check

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from grind_core.actions.timing import Timer, running_timer
 from grind_core.actions.turn import Look
-from grind_core.game.achievements import ACHIEVEMENTS, PLAYER, SKILL_SECONDS, SKILL_XP
+from grind_core.game.achievements import ACHIEVEMENTS
 from grind_core.game.skills import with_ancestors
+from grind_core.game.totals import DAY_DONE, DAY_XP, PLAYER, SKILL_SECONDS, SKILL_XP
 from grind_core.game.xp import Level, level_of
 from grind_core.vault import entries, quests
 from grind_core.vault.trust import trust_level
@@ -43,7 +44,6 @@ class Feat(NamedTuple):
 def status(seen: Look) -> Status:
     totals = entries.totals(seen.db, PLAYER)
     level = level_of(totals.get("xp", 0))
-    done, earned = entries.by_day(seen.db, seen.today, seen.today).get(seen.today, (0, 0))
     return Status(
         day=seen.today,
         level=level.number,
@@ -52,8 +52,8 @@ def status(seen: Look) -> Status:
         trust=trust_level(seen.db),
         timer=running_timer(seen),
         progress=level,
-        done_today=done,
-        xp_today=earned,
+        done_today=entries.total(seen.db, DAY_DONE, str(seen.today)),
+        xp_today=entries.total(seen.db, DAY_XP, str(seen.today)),
     )
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from grind_core.actions.turn import Turn
-from grind_core.actions.views import QuestView, view_of
+from grind_core.actions.views import QuestView, view_of, views_of
 from grind_core.game.achievements import won
 from grind_core.game.quests import Quest
 from grind_core.game.xp import Level, level_of
@@ -61,7 +61,7 @@ def receipt(
         batch=turn.batch,
         day=turn.today,
         quest=view,
-        steps=tuple(view_of(turn, step) for step in steps),
+        steps=tuple(views_of(turn, steps)),
         awards=tuple(awards),
         notes=tuple(notes),
         xp=after["xp"] - before["xp"],

@@ -5,16 +5,15 @@ from datetime import date
 from grind_core.actions.finding import ancestors, descendants, find_quest
 from grind_core.actions.receipts import Receipt, receipt
 from grind_core.actions.turn import Turn
-from grind_core.actions.views import pause_on
 from grind_core.errors import GrindError
 from grind_core.game import facts
 from grind_core.game.days import DAY, FOREVER, WEEK, day_name, relative_day, week_of
 from grind_core.game.phrases.when import parse_when
 from grind_core.game.phrases.words import WEEKDAY_WORDS
 from grind_core.game.quests import Quest
-from grind_core.game.rests import paused_spans
 from grind_core.game.streaks import MET, NEUTRAL
-from grind_core.vault import entries, quests
+from grind_core.vault import quests
+from grind_core.vault.pauses import Pauses
 
 
 def skip_quest(turn: Turn, typed: str, *, on: str | None = None) -> Receipt:
@@ -66,9 +65,10 @@ def pause_quest(
 def resume_quest(turn: Turn, typed: str | None, *, since: str | None = None) -> Receipt:
     """End a pause, or every pause, or reopen an abandoned quest."""
     first = _first_day(turn, since)
+    pauses = Pauses(turn.db, first)
 
     def is_resting(quest: Quest) -> bool:
-        return quest.status == "abandoned" or bool(pause_on(turn, quest, first))
+        return quest.status == "abandoned" or bool(pauses.holding(quest))
 
     quest = find_quest(turn, typed, prefer=is_resting) if typed else None
     if quest and quest.status == "abandoned":
@@ -76,13 +76,7 @@ def resume_quest(turn: Turn, typed: str | None, *, since: str | None = None) -> 
     if quest and quest.finished:
         raise GrindError(f'"{quest.title}" is completed. `grind undo` takes a completion back.')
     watched = [quest] if quest else quests.select(turn.db, quests.OPEN)
-    shared = entries.of_subject(turn.db, facts.EVERY_QUEST, first)
-    spans = sorted(
-        span
-        for one in watched
-        for span in paused_spans(one, entries.of_subject(turn.db, one.id, first) + shared)
-        if span[1] >= first
-    )
+    spans = sorted(span for one in watched for span in pauses.spans_of(one))
     if not spans:
         raise GrindError(f'"{quest.title}" is not paused.' if quest else "Nothing is paused.")
     # The pause in force ends, and one booked for later stays. With none in force, the next goes.

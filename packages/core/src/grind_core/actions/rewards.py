@@ -7,8 +7,8 @@ from grind_core.actions.receipts import Receipt, receipt
 from grind_core.actions.turn import Look, Turn
 from grind_core.errors import GrindError
 from grind_core.game import facts
-from grind_core.game.achievements import PLAYER
 from grind_core.game.quests import checked_title
+from grind_core.game.totals import PLAYER
 from grind_core.text import one_line, shorten
 from grind_core.vault import entries
 from grind_core.vault.quests import search_words

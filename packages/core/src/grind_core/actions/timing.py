@@ -59,9 +59,8 @@ def running_timer(seen: Look) -> Timer | None:
         return None
     quest = quests.get(seen.db, start.subject)
     began = seen.calendar.local(start.happened_at or start.recorded_at)
-    seconds = max(int(seen.now.timestamp() - began.timestamp()), 0)
-    short, title = (quest.short, quest.title) if quest else ("", "a removed quest")
-    return Timer(short, title, began, seconds)
+    title = quests.title_of(seen.db, start.subject)
+    return Timer(quest.short if quest else "", title, began, start.seconds_before(seen.now))
 
 
 def timed_day(seen: Look, quest: Quest) -> date | None:

@@ -1,22 +1,23 @@
 """A quest as the player sees it today."""
 
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime, time
 from itertools import islice
 from typing import NamedTuple
 
 from grind_core.actions.finding import blockers, find_quest
 from grind_core.actions.turn import Look
-from grind_core.game import facts
-from grind_core.game.achievements import QUEST_DONE, QUEST_SECONDS, QUEST_XP
 from grind_core.game.days import DAY, FOREVER
 from grind_core.game.habits import Habit, Standing
+from grind_core.game.outlook import week_in_words
 from grind_core.game.quests import GOAL_TYPES, QUEST_TYPES, Quest, Target, one_of
-from grind_core.game.rests import Span, paused_spans, span_holding
-from grind_core.game.schedules import Schedule, describe
+from grind_core.game.schedules import describe
 from grind_core.game.skills import skill_paths, with_ancestors
 from grind_core.game.streaks import OPEN
 from grind_core.game.xp import tier_of
 from grind_core.vault import entries, quests
+from grind_core.vault.agenda import with_checks
+from grind_core.vault.pauses import Pauses
 
 STATUSES = ("open", "paused", "completed", "abandoned")
 
@@ -39,6 +40,7 @@ class QuestView(NamedTuple):
     steps_done: int
     steps_total: int
     paused_until: date | None  # None too when the pause has no end
+    has_check: bool  # a command must pass for it to be completed
     due: date | datetime | None = None
     overdue: bool = False
     repeat: str | None = None
@@ -58,8 +60,18 @@ class QuestView(NamedTuple):
 
 
 def view_of(seen: Look, quest: Quest) -> QuestView:
+    return next(views_of(seen, [quest]))
+
+
+def views_of(seen: Look, some: Iterable[Quest]) -> Iterator[QuestView]:
+    pauses, checked = Pauses(seen.db, seen.today), with_checks(seen.db)
+    return (_view(seen, quest, pauses, quest.id in checked) for quest in some)
+
+
+def _view(seen: Look, quest: Quest, pauses: Pauses, has_check: bool) -> QuestView:
     db, is_open = seen.db, quest.status == "open"
-    pause = pause_on(seen, quest, seen.today) if is_open else None
+    pause = pauses.holding(quest) if is_open else None
+    completions, xp, seconds = entries.quest_totals(db, quest.id)
     parent = quests.get(db, quest.parent) if quest.parent else None
     steps_done, steps_total = (
         quests.count_steps(db, quest.id) if quest.type in GOAL_TYPES else (0, 0)
@@ -74,25 +86,25 @@ def view_of(seen: Look, quest: Quest) -> QuestView:
         note=quest.note,
         made=quest.made,
         position=quest.position,
-        completions=entries.total(db, QUEST_DONE, quest.id),
-        xp=entries.total(db, QUEST_XP, quest.id),
-        seconds=entries.total(db, QUEST_SECONDS, quest.id),
+        completions=completions,
+        xp=xp,
+        seconds=seconds,
         parent=parent.short if parent else None,
         waiting_on=tuple(other.title for other in blockers(seen, quest)) if is_open else (),
         steps_done=steps_done,
         steps_total=steps_total,
         paused_until=pause[1] if pause and pause[1] < FOREVER else None,
+        has_check=has_check,
+        due=due_of(seen, quest),
+        overdue=is_open and quest.due is not None and quest.due < seen.today,
     )
-    if quest.eras:
-        return _with_habit(seen, quest, view)
-    overdue = is_open and quest.due is not None and quest.due < seen.today
-    return view._replace(due=due_of(seen, quest), overdue=overdue)
+    return _with_habit(seen, quest, view) if quest.eras else view
 
 
 def show_quest(seen: Look, typed: str) -> tuple[QuestView, list[QuestView]]:
     """A quest and its direct steps."""
     quest = find_quest(seen, typed)
-    return view_of(seen, quest), [view_of(seen, s) for s in quests.steps_of(seen.db, quest.id)]
+    return view_of(seen, quest), list(views_of(seen, quests.steps_of(seen.db, quest.id)))
 
 
 def list_quests(
@@ -118,35 +130,19 @@ def list_quests(
     else:
         order = "status DESC, repeats DESC, due IS NULL, due, position"
         found = quests.select(seen.db, among, order=order)
-    kept = (q for q in found if kind in (None, q.type) and paths <= with_ancestors(q.skills))
+    kept = (quest for quest in found if kind in (None, quest.type))
+    if paths:
+        kept = (quest for quest in kept if paths <= with_ancestors(quest.skills))
     shown = STATUSES if wanted == "all" else (wanted,) if wanted else ("open", "paused")
-    views = (view_of(seen, quest) for quest in kept)
-    return list(islice((view for view in views if view.status in shown), limit))
-
-
-def pause_on(seen: Look, quest: Quest, day: date) -> Span | None:
-    own = entries.of_subject(seen.db, quest.id, day)
-    shared = entries.of_subject(seen.db, facts.EVERY_QUEST, day)
-    return span_holding(paused_spans(quest, own + shared), day)
+    return list(islice((view for view in views_of(seen, kept) if view.status in shown), limit))
 
 
 def due_of(seen: Look, quest: Quest) -> date | datetime | None:
     return seen.calendar.local(quest.due_at) if quest.due_at else quest.due
 
 
-def occurrence_due(seen: Look, schedule: Schedule, day: date) -> date | datetime:
-    return day if schedule.at is None else seen.calendar.moment(day, schedule.at)
-
-
-def week_in_words(standing: Standing) -> str:
-    period, done, need = standing.period, standing.done, standing.need
-    if not period or period.schedule.kind != "weekly":
-        return ""
-    if need == period.schedule.times and done <= need:
-        return f"{done} of {need} this week"
-    if done >= max(need, 1):
-        return f"{done} this week, met"
-    return f"{done} of {need} this short week" if need else "optional this week"
+def occurrence_due(seen: Look, day: date, at: time | None) -> date | datetime:
+    return day if at is None else seen.calendar.moment(day, at)
 
 
 def _with_habit(seen: Look, quest: Quest, view: QuestView) -> QuestView:
@@ -184,6 +180,6 @@ def _with_next(seen: Look, habit: Habit, standing: Standing, view: QuestView) ->
         return view._replace(status="completed")
     return view._replace(
         upcoming=upcoming,
-        due=due and occurrence_due(seen, schedule, due),
+        due=due and occurrence_due(seen, due, schedule.at),
         overdue=due is not None and due < seen.today,
     )

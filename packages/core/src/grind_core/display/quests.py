@@ -67,6 +67,7 @@ def details(quest: QuestView, today: date) -> Line:
         (_progress(quest), ""),
         streak_span(quest.streak, quest.streak_unit),
         _waiting(quest),
+        ("has a check" * quest.has_check, "dim"),
         (quest.difficulty if quest.difficulty != "medium" else "", "dim"),
         (_tags(quest), "dim"),
     )
@@ -110,7 +111,8 @@ def full_lines(
         shield_note(quest, today),
     )
     fields = {
-        "Quest": f"{quest.id} · {quest.type} · {quest.difficulty}",
+        "Quest": f"{quest.id} · {quest.type} · {quest.difficulty}"
+        + " · has a check" * quest.has_check,
         "Status": _pause(quest, today) or quest.status,
         "Repeats": quest.repeat,
         "Due": quest.due and due_name(quest.due, today, exact=True) + " (overdue)" * quest.overdue,

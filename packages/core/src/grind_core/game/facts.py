@@ -47,6 +47,10 @@ class Fact(NamedTuple):
     happened_at: datetime | None  # None when only the day is known
     day: date
 
+    def seconds_before(self, now: datetime) -> int:
+        """Never negative, though a clock may have been set back."""
+        return max(int(now.timestamp() - (self.happened_at or self.recorded_at).timestamp()), 0)
+
 
 class Entry(NamedTuple):
     """A standing fact that happened on a day, cut down to what the rules read."""

@@ -17,14 +17,12 @@ def paused_spans(quest: Quest, entries: Iterable[Entry]) -> list[Span]:
     spans: list[Span] = []
     for entry in sorted(e for e in entries if e.kind in (facts.PAUSED, facts.RESUMED)):
         made_during = entry.counter < quest.position and entry.day <= quest.made
-        if entry.subject == facts.EVERY_QUEST and made_during:
-            continue
-        if entry.kind == facts.PAUSED:
-            spans.append((entry.day, entry.until))
-        else:
+        if entry.kind == facts.RESUMED:
             before = [(first, min(last, entry.day - DAY)) for first, last in spans]
             after = [(max(first, entry.until + DAY), last) for first, last in spans]
             spans = [(first, last) for first, last in before + after if first <= last]
+        elif not (entry.subject == facts.EVERY_QUEST and made_during):
+            spans.append((entry.day, entry.until))
     return joined(spans)
 
 

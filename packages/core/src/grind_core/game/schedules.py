@@ -1,7 +1,8 @@
 """When a repeating quest falls due."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
+from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -107,15 +108,19 @@ def occurrence_before(schedule: Schedule, day: date) -> date | None:
 
 
 def _pattern(schedule: Schedule, near: date) -> Iterator[date]:
+    begin = _cycle_before(rule_parts(schedule.rule), schedule.start, near)
+    return (moment.date() for moment in _recurrence(schedule.rule, schedule.clamp, begin))
+
+
+@lru_cache(maxsize=64)  # one look asks about the same few days of a rule several times
+def _recurrence(rule: str, clamp: bool, begin: date) -> Iterable[datetime]:
     from dateutil.rrule import rruleset, rrulestr
 
-    parts = rule_parts(schedule.rule)
-    begin = datetime.combine(_cycle_before(parts, schedule.start, near), time())
-    rules = rruleset()
-    for variant in _clamped(parts) if schedule.clamp else [parts]:
+    parts, rules = rule_parts(rule), rruleset()
+    for variant in _clamped(parts) if clamp else [parts]:
         text = ";".join(f"{name}={value}" for name, value in variant.items())
-        rules.rrule(rrulestr(text, dtstart=begin))  # type: ignore[arg-type]
-    return (moment.date() for moment in rules)
+        rules.rrule(rrulestr(text, dtstart=datetime.combine(begin, time())))  # type: ignore[arg-type]
+    return rules
 
 
 def _cycle_before(parts: dict[str, str], start: date, day: date) -> date:

@@ -17,6 +17,10 @@ def has_check(db: Vault, quest: str) -> bool:
     return bool(db.sql.execute("SELECT 1 FROM checks WHERE quest = ?", (quest,)).fetchone())
 
 
+def with_checks(db: Vault) -> set[str]:
+    return {quest for (quest,) in db.sql.execute("SELECT quest FROM checks")}
+
+
 def may_have_agenda(db: Vault) -> bool:
     """False if there is surely no event, missed reminder, question or overdue rule to show."""
     query = (

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -76,8 +76,24 @@ class Vault:
         sql.execute("BEGIN")
         try:
             yield sql
+            with suppress(sqlite3.OperationalError):  # a full disk must not spoil a look
+                sql.commit()
         finally:
             sql.rollback()
+
+    @contextmanager
+    def write_if_free(self) -> Iterator[None]:
+        """Save what could be worked out again. For use inside `read()`, after its first query.
+
+        There SQLite refuses at once if another program is writing or has written since. The block
+        is then dropped, so that a look never waits for an import and nothing stale is kept.
+        """
+        try:
+            with self.write():
+                yield
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_READONLY")):
+                raise
 
     def local(self, key: str, default: Any = None) -> Any:
         """A small value that belongs to this vault alone and is never exported or synced."""

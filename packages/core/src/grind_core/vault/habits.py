@@ -51,9 +51,10 @@ def catch_up(db: Vault, today: date, week_start: int) -> None:
         "SELECT quest FROM checkpoints WHERE (taken < ? OR week_start != ?)"
         " AND (SELECT status FROM quests WHERE id = quest) = 'open'"
     )
-    if stale := db.sql.execute(query, (str(today - 2 * LAG), week_start)).fetchall():
-        with db.write():
-            retake_checkpoints(db, {id: today for (id,) in stale}, today, week_start)
+    with db.read() as sql:
+        if stale := sql.execute(query, (str(today - 2 * LAG), week_start)).fetchall():
+            with db.write_if_free():
+                retake_checkpoints(db, {id: today for (id,) in stale}, today, week_start)
 
 
 def _retake(db: Vault, habit: Habit, today: date) -> None:

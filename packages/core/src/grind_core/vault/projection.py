@@ -8,15 +8,15 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from grind_core.game import facts
-from grind_core.game.achievements import PLAYER, totals_of
 from grind_core.game.facts import Fact
 from grind_core.game.quests import Quest
-from grind_core.vault import habits, ledger, quests
+from grind_core.game.totals import PLAYER, totals_of
+from grind_core.vault import habits, ledger, outlooks, quests
 from grind_core.vault.connection import Vault
 
 T = TypeVar("T")
 AT_ONCE = 2000  # facts or quests. More would take memory and save no time
-TABLES = ("batches", "quests", "day_entries", "totals", "rewards", "checkpoints")
+TABLES = ("batches", "quests", "day_entries", "totals", "rewards", "checkpoints", "outlooks")
 _encode = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
@@ -31,6 +31,7 @@ class Projector:
         self._quests: set[str] = set()
         self._rewards: set[str] = set()
         self._changed_since: dict[str, date] = {}
+        self._subjects: set[str] = set()
         self._batch = ""
 
     def add(self, some: Iterable[Fact], undone: Container[str] = ()) -> None:
@@ -65,11 +66,13 @@ class Projector:
         for id in self._rewards:
             self._refold_reward(id)
         habits.retake_checkpoints(self.db, self._changed_since, self.today, self.week_start)
-        for pending in (self._quests, self._rewards, self._changed_since):
+        outlooks.retake(self.db, self._subjects, self.today, self.week_start)
+        for pending in (self._quests, self._rewards, self._changed_since, self._subjects):
             pending.clear()
 
     def _note(self, fact: Fact) -> None:
         subject, since = fact.subject, None
+        self._subjects.add(subject)
         if fact.kind in facts.QUEST_KINDS or fact.payload.get("occurrence") == facts.ONCE:
             self._quests.add(subject)
             since = date.min if "eras" in fact.payload else None

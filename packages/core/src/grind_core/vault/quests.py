@@ -7,11 +7,17 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import islice
 
+from grind_core.game.facts import QUEST_CREATED
 from grind_core.game.quests import Quest, read_quest
+from grind_core.vault import ledger
 from grind_core.vault.connection import Vault
 
+REMOVED = "a removed quest"
 OPEN = "status = 'open'"
 CLOSED = "status IN ('completed', 'abandoned')"
+OPEN_HABIT = f"{OPEN} AND repeats = 1"
+DUE_BETWEEN = f"{OPEN} AND repeats = 0 AND due BETWEEN ? AND ?"
+UNDATED = f"{OPEN} AND repeats = 0 AND due IS NULL"
 _UNSPACED_SCRIPTS = 0x0E00  # from Thai on, scripts may put no spaces between words
 
 
@@ -27,6 +33,18 @@ def select(
 
 def get(db: Vault, id: str) -> Quest | None:
     return next(select(db, "id = ?", (id,)), None)
+
+
+def count(db: Vault, where: str, values: Sequence[object] = ()) -> int:
+    return int(db.sql.execute(f"SELECT count(*) FROM quests WHERE {where}", values).fetchone()[0])
+
+
+def title_of(db: Vault, id: str) -> str:
+    """Also of a quest whose making was undone."""
+    if quest := get(db, id):
+        return quest.title
+    made = ledger.select(db, "subject = ? AND kind = ?", (id, QUEST_CREATED))
+    return str(next((creation.payload["title"] for creation in made), REMOVED))
 
 
 def with_id(db: Vault, typed: str) -> list[Quest]:
@@ -70,27 +88,23 @@ def count_steps(db: Vault, parent: str) -> tuple[int, int]:
 
 
 def open_habits(db: Vault) -> Iterator[Quest]:
-    return select(db, f"{OPEN} AND repeats = 1")
+    return select(db, OPEN_HABIT)
+
+
+def habit_sections(db: Vault, day: date, week_start: int) -> list[str] | None:
+    """The section of each open habit's outlook, or None if some have none kept for that day."""
+    query = "SELECT section FROM outlooks WHERE day = ? AND week_start = ?"
+    sections = [section for (section,) in db.sql.execute(query, (str(day), week_start))]
+    return sections if len(sections) == count(db, OPEN_HABIT) else None
 
 
 def due_between(db: Vault, first: date, last: date, latest_first: bool = False) -> Iterator[Quest]:
-    where = f"{OPEN} AND repeats = 0 AND due BETWEEN ? AND ?"
     order = "due DESC, position DESC" if latest_first else "due, position"
-    return select(db, where, (str(first), str(last)), order)
-
-
-def count_due_between(db: Vault, first: date, last: date) -> int:
-    query = f"SELECT count(*) FROM quests WHERE {OPEN} AND repeats = 0 AND due BETWEEN ? AND ?"
-    return int(db.sql.execute(query, (str(first), str(last))).fetchone()[0])
+    return select(db, DUE_BETWEEN, (str(first), str(last)), order)
 
 
 def undated(db: Vault) -> Iterator[Quest]:
-    return select(db, f"{OPEN} AND repeats = 0 AND due IS NULL", order="position DESC")
-
-
-def count_undated(db: Vault) -> int:
-    query = f"SELECT count(*) FROM quests WHERE {OPEN} AND repeats = 0 AND due IS NULL"
-    return int(db.sql.execute(query).fetchone()[0])
+    return select(db, UNDATED, order="position DESC")
 
 
 def open_skills(db: Vault) -> list[str]:
