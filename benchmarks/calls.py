@@ -20,6 +20,8 @@ import psutil
 from mcp import Client, StdioServerParameters
 from measuring import GRIND, SIZES, Cost, compile_sources, home_with, print_table
 
+from grind_core.actions.briefing import briefing
+from grind_core.actions.turn import calendar_of
 from grind_core.agent import archive, run_agent
 from grind_core.agent.run import BUILT_IN
 from grind_core.settings import load_settings
@@ -90,7 +92,11 @@ async def in_process(home):
             assert (await collect(events)).reason == "end"
 
         jobs = {name: through_the_gate(name, given) for name, given in CALLS}
-        return await measured(jobs | {TURN: turn}, python_peak)
+
+        async def picture_of_now():
+            briefing(db, calendar_of(settings))
+
+        return await measured(jobs | {TURN: turn, "briefing": picture_of_now}, python_peak)
 
 
 async def over_mcp(home):

@@ -6,7 +6,10 @@ Import, export, backup, restore and sync are in exchange.py, and the daemon is i
 """
 
 import argparse
+import sqlite3
+import sys
 import tempfile
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -31,12 +34,11 @@ COMMANDS = {
     "quest edit": ["quest", "edit", "plumber", "--difficulty", "hard"],
     "done (bounty)": ["done", "plumber"],
     "done": ["done", "habit000"],
+    "prompt": ["prompt"],  # straight after a change, which is when it is first met
     "undo": ["undo"],
     "log": ["log", "Tidied", "--for", "20m"],
     "status": ["status"],
     "today": ["today"],
-    "prompt (after a change)": ["prompt"],
-    "prompt": ["prompt"],
     "quest show": ["quest", "show", "habit000"],
     "quest list": ["quest", "list"],
     "history": ["history"],
@@ -47,7 +49,19 @@ COMMANDS = {
     "review week": ["review", "week"],
     "stats": ["stats"],
 }
+# These once more as the day's first look, which works out how each habit stands.
+FIRST_OF_THE_DAY = {
+    f"{name} (day's first)": COMMANDS[name] for name in ("prompt", "today", "stats")
+}
+# What that costs `grind prompt` before it reads a single row.
+RULES_FLOOR = [
+    sys.executable,
+    "-c",
+    "import gc; gc.disable(); import grind_cli.prompt_line, grind_core.vault.outlooks,"
+    " dateutil.rrule, dateutil.relativedelta; gc.freeze()",
+]
 OTHERS = {
+    "quest list --all": ["quest", "list", "--all"],
     "quest pause": ["quest", "pause", "--all"],
     "quest resume": ["quest", "resume", "--all"],
     "ask (offline)": ["ask", "what's due", "--model", "offline"],
@@ -77,6 +91,13 @@ OTHERS = {
 }
 AGAINST_FLOOR = dict.fromkeys(("quest add", "done", "status", "today"), 1.15)
 AGAINST_EMPTY = dict.fromkeys((*AGAINST_FLOOR, "undo"), 1.2) | {"stats": 3}
+AGAINST_EMPTY |= {"today (day's first)": 1.2, "stats (day's first)": 3}
+
+
+def on_a_new_day(command, home):
+    with closing(sqlite3.connect(home / "vault.db")) as sql, sql:
+        sql.execute("UPDATE outlooks SET day = date(day, '-1 day')")
+    return run_once(command, home)
 
 
 def main():
@@ -89,28 +110,32 @@ def main():
         sizes = {name: scale for name, scale in SIZES.items() if scale <= options.largest}
         homes = {name: home_with(n, Path(folder) / f"scale-{n}") for name, n in sizes.items()}
 
-        def jobs(commands):
+        def jobs(commands, run=run_once):
             return {
-                (name, size): partial(run_once, [*GRIND, *args], home)
+                (name, size): partial(run, [*GRIND, *args], home)
                 for name, args in commands.items()
                 for size, home in homes.items()
             }
 
-        floor = {"floor": partial(run_once, TYPER_FLOOR)}
-        costs = interleaved(floor | jobs(COMMANDS), options.rounds) | interleaved(jobs(OTHERS), 3)
+        floors = {"floor": partial(run_once, TYPER_FLOOR), "rules": partial(run_once, RULES_FLOOR)}
+        everyday = floors | jobs(COMMANDS) | jobs(FIRST_OF_THE_DAY, on_a_new_day)
+        costs = interleaved(everyday, options.rounds) | interleaved(jobs(OTHERS), 3)
     report(costs, homes)
 
 
 def report(costs, sizes):
     floor = costs["floor"].ms
     print(f"Seed {SEED}. Typer floor: {floor:.0f} ms, {costs['floor'].peak_mb:.0f} MB\n")
-    print_table(costs, COMMANDS | OTHERS, sizes)
+    print_table(costs, COMMANDS | FIRST_OF_THE_DAY | OTHERS, sizes)
     print()
     for size in ("empty", "ten years"):
         for name, target in AGAINST_FLOOR.items():
             print(f"{name}, {size} / floor: {verdict(costs[name, size].ms / floor, target)}")
-        ratio = costs["prompt", size].ms / costs["status", size].ms
-        print(f"prompt / status, {size}: {verdict(ratio, 0.5)}")
+        for name in ("prompt", "prompt (day's first)"):
+            ratio = costs[name, size].ms / costs["status", size].ms
+            print(f"{name} / status, {size}: {verdict(ratio, 0.5)}")
+    rules = costs["rules"].ms / costs["status", "ten years"].ms
+    print(f"Floor of the day's first prompt, its imports alone / status: {rules:.2f}×")
     for name, target in AGAINST_EMPTY.items():
         ratio = costs[name, "ten years"].ms / costs[name, "empty"].ms
         print(f"{name}, ten years / empty: {verdict(ratio, target)}")

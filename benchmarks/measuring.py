@@ -74,7 +74,7 @@ def interleaved(jobs, rounds):
         for name, job in jobs.items():
             costs[name].append(job())
     return {
-        name: Cost(median(c.ms for c in runs[1:]), max(c.peak_mb for c in runs))
+        name: Cost(median(c.ms for c in runs[1:]), max(c.peak_mb for c in runs[1:]))
         for name, runs in costs.items()
     }
 

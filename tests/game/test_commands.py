@@ -209,7 +209,7 @@ def test_everyday_commands_import_nothing_heavy(player):
         out, imported = in_a_shell(*command)
         assert out and "typer" in imported and not heavy & imported, command
     out, imported = in_a_shell("prompt")
-    assert out.startswith("Lv1") and "typer" not in imported
+    assert out.startswith("Lv1") and not {"typer", "grind_core.game.habits"} & imported
 
 
 def test_the_shell_completes_open_quests(player):

@@ -241,3 +241,12 @@ def test_skip_pause_and_resume_work_without_the_word_quest(player):
     assert "Paused" in player.do("pause", "read")
     assert "Resumed" in player.do("resume", "read")
     assert "Skipped" in player.do("skip", "read")
+
+
+def test_a_cancelled_holiday_does_not_pause_a_habit_made_afterwards(player, clock):
+    player.add("Read daily")
+    player.do("quest", "pause", "--all", "--from", "2027-01-06", "--until", "2027-01-08")
+    player.do("quest", "resume", "--all")
+    player.add("Run daily")
+    clock.set("2027-01-07 12:00")
+    assert sorted(player.today) == [("Read", "today"), ("Run", "today")]

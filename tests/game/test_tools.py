@@ -4,6 +4,8 @@ from itertools import count
 import pytest
 
 from grind_core.actions.briefing import briefing
+from grind_core.actions.checks import attach_check, checkable
+from grind_core.actions.turn import Look, load_calendar
 from grind_core.jsonable import jsonable
 from grind_core.settings import load_settings
 from grind_core.tools.executor import Call, Gate
@@ -116,3 +118,14 @@ async def test_what_the_model_is_told_is_bounded(call, db, player):
     assert len(briefing(db)) < 1500
     assert "+18 more" in briefing(db)
     assert len((await call("list_quests")).output) < 10_000
+
+
+async def test_the_companion_sees_that_a_quest_has_a_check(call, player, db, tmp_path):
+    player.add("Fix the parser")
+    player.add("Taxes")
+    seen = Look(db, load_calendar())
+    attach_check(seen, checkable(seen, "parser"), "make test", tmp_path, approved=True)
+    listed = (await call("list_quests")).output.splitlines()
+    assert ["has a check" in line for line in listed] == [True, False]
+    in_full = (await call("list_quests", text="parser")).output
+    assert "has a check" in in_full and "make test" not in in_full

@@ -18,7 +18,7 @@ from typer.core import TyperGroup
 from grind_cli import commands, session
 from grind_cli.output import warn
 from grind_cli.parameters import HELP_OPTIONS, tune_parameters
-from grind_core.errors import GrindError
+from grind_core.errors import GrindError, bug_report
 from grind_core.home import vault_path
 from grind_core.vault import Clock, system_clock
 from grind_core.vault.connection import explain
@@ -98,5 +98,8 @@ def run(args: Sequence[str], clock: Clock = system_clock) -> int:
     except Exception as error:
         if os.environ.get("GRIND_DEBUG"):
             raise
-        warn(f"Grind hit a bug: {error!r}. Run again with GRIND_DEBUG=1 for a traceback to report.")
+        from grind_core.trust.secrets import conceal_environment, mask
+
+        conceal_environment()
+        warn(mask(bug_report(error)))
     return 1

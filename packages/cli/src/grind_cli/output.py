@@ -29,8 +29,20 @@ def warn(message: str) -> None:
     typer.echo(printable(message), err=True)
 
 
+def json_text(value: object) -> str:
+    return json.dumps(jsonable(value))
+
+
 def print_json(value: object) -> None:
-    typer.echo(json.dumps(jsonable(value)))
+    typer.echo(json_text(value))
+
+
+def is_bare(context: typer.Context, as_json: bool) -> bool:
+    """Whether a group was named with no subcommand, so that its --json is its own to obey."""
+    if context.invoked_subcommand and as_json:
+        command = f"{context.command_path} {context.invoked_subcommand}"
+        context.fail(f"Put --json after the command: {command} --json")
+    return not context.invoked_subcommand
 
 
 def at_terminal() -> bool:

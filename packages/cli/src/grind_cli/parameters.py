@@ -1,4 +1,4 @@
-"""Two changes to Typer's parameters: text skips pydantic, and help shows no Python types.
+"""Changes to Typer's parameters: text skips pydantic, and help and errors name no Python types.
 
 Typer checks each argument with pydantic, even one that was left out, and importing pydantic takes
 as long as the rest of a command. Should Typer stop reading `_runtime_param`, commands only get
@@ -27,7 +27,13 @@ class _AsTyped:
         ):
             return value if isinstance(value, str) else list(value)
         self.parameter._runtime_param = None
-        return self.parameter.get_runtime_param().coerce(value, **context)
+        try:
+            return self.parameter.get_runtime_param().coerce(value, **context)
+        except typer.BadParameter as refusal:
+            if "valid integer" in refusal.message:
+                refusal.message = f"'{value}' is not a whole number."
+            refusal.message = refusal.message.removeprefix("Value error, ")
+            raise
 
 
 def tune_parameters(command: Any) -> None:

@@ -14,6 +14,7 @@ from grind_cli.waiting import still_working
 from grind_core.actions.turn import Look, Turn, begin, look
 from grind_core.display.lines import Line, wrapped
 from grind_core.extensions.game_hooks import watch_game
+from grind_core.text import printable
 
 if TYPE_CHECKING:
     from grind_core.actions.receipts import Receipt
@@ -80,9 +81,17 @@ def act_past_timer(action: Callable[[Turn, str | None], "Receipt"], as_json: boo
 
 
 def show(lines: Iterable[Line]) -> None:
+    say(painted(lines))
+
+
+def painted(lines: Iterable[Line]) -> str:
     columns = width()
+    if columns is None:
+        return printable("\n".join(["".join([text for text, _ in line]) for line in lines]))
     rows = (row for line in lines for row in wrapped(line, columns))
-    say(*("".join(paint(text, **STYLES[tone]) for text, tone in row if text) for row in rows))
+    return "\n".join(
+        "".join(paint(text, **STYLES[tone]) for text, tone in row if text) for row in rows
+    )
 
 
 def width() -> int | None:

@@ -42,8 +42,8 @@ def config_error(key: str, problem: str) -> GrindError:
 
 def read_calendar_settings() -> tuple[tzinfo | None, time, int]:
     """The zone (None for the system's), the start of the day and the first day of the week."""
-    config = read_config()
-    _refuse_misplaced_calendar_keys(config)
+    if config := read_config():
+        _refuse_misplaced_calendar_keys(config)
 
     def setting(key: str, parse: Callable[[Any], T], default: T) -> T:
         try:

@@ -1,6 +1,7 @@
 """Where Grind keeps things."""
 
 import os
+import sys
 from pathlib import Path
 
 from grind_core.errors import GrindError
@@ -8,12 +9,12 @@ from grind_core.errors import GrindError
 
 def data_dir() -> Path:
     """Holds the vault, backups and logs."""
-    return _chosen_home() or _platform_dir("user_data_path")
+    return _chosen_home() or _platform_dir("data", ".local/share")
 
 
 def config_dir() -> Path:
     """Holds config.toml and whatever else the user writes by hand."""
-    return _chosen_home() or _platform_dir("user_config_path")
+    return _chosen_home() or _platform_dir("config", ".config")
 
 
 def vault_path() -> Path:
@@ -41,8 +42,13 @@ def _chosen_home() -> Path | None:
     return Path(chosen).expanduser().absolute() if chosen else None
 
 
-def _platform_dir(kind: str) -> Path:
+def _platform_dir(kind: str, under_home: str) -> Path:
+    # Importing platformdirs is a sixth of `grind prompt`, so the commonest case goes without it.
+    chosen = os.environ.get(f"XDG_{kind.upper()}_HOME")
+    folder = Path(chosen) if chosen else Path(os.environ.get("HOME", ""), under_home)
+    if sys.platform == "linux" and folder.is_absolute():
+        return folder / "grind"
     import platformdirs
 
-    path: Path = getattr(platformdirs, kind)("grind", appauthor=False)
+    path: Path = getattr(platformdirs, f"user_{kind}_path")("grind", appauthor=False)
     return path

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grind_cli.output import AsJson, say
+from grind_cli.output import AsJson, is_bare, say
 
 # What people type from habit. They work, and stay out of the help.
 ALIASES = {
@@ -27,9 +27,7 @@ def command(
 
         say(f"grind {installed('grind-os')}")
         raise typer.Exit
-    if not context.invoked_subcommand:
+    if is_bare(context, as_json):
         from grind_cli.commands import today
 
         today.command(as_json)
-    elif as_json:
-        context.fail(f"Put --json after the command: grind {context.invoked_subcommand} --json")

@@ -4,24 +4,25 @@ from typing import Annotated, Any
 
 import typer
 
-from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.output import AsJson, is_bare, paint, print_json, say
 from grind_core.errors import GrindError
 from grind_core.home import config_path, private_dir
 
 PANEL = "Your data"
 command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-Key = Annotated[str, typer.Argument(help="Such as model, day_start or base_urls.ollama.")]
+KEY = typer.Argument(metavar="KEY", help="Such as model, day_start or base_urls.ollama.")
+Key = Annotated[str, KEY]
 
 
 @command.callback(invoke_without_command=True)
 def config(context: typer.Context, as_json: AsJson = False) -> None:
     """Show or change the settings."""
-    if context.invoked_subcommand is None:
+    if is_bare(context, as_json):
         get(None, as_json)
 
 
 @command.command()
-def get(key: Annotated[str | None, typer.Argument()] = None, as_json: AsJson = False) -> None:
+def get(key: Annotated[str | None, KEY] = None, as_json: AsJson = False) -> None:
     """Show one setting, or all, with defaults and the environment applied."""
     from grind_core.settings import Settings, load_settings
     from grind_core.settings.editing import get_setting
@@ -40,12 +41,15 @@ def get(key: Annotated[str | None, typer.Argument()] = None, as_json: AsJson = F
 @command.command("set", context_settings={"ignore_unknown_options": True})
 def set_(
     key: Key,
-    value: Annotated[str, typer.Argument(help='Text, a number, true, false or ["a", "list"].')],
+    value: Annotated[
+        str, typer.Argument(metavar="VALUE", help='Text, a number, true, false or ["a", "list"].')
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Check a value and write it to config.toml."""
-    from grind_core.settings.editing import set_typed
+    from grind_core.settings.editing import dotted_key, set_typed
 
+    key = dotted_key(key)
     if key == "model":
         from grind_core.agent.choice import model_name
 

@@ -5,5 +5,8 @@ PANEL = "Play"
 
 
 def command(as_json: AsJson = False) -> None:
-    """One plain line for a shell prompt or tmux: level, what is due and the timer."""
+    """One plain line for a shell prompt or tmux: level, what is due and the timer.
+
+    In bash: `PS1='$(grind prompt) > '`
+    """
     print_json(glance()) if as_json else print_line()

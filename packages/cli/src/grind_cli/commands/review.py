@@ -12,7 +12,7 @@ PANEL = "Look back"
 
 def command(
     span: Annotated[
-        Literal["day", "week"], typer.Argument(metavar="day|week", help="How much to review.")
+        Literal["day", "week"], typer.Argument(metavar="SPAN", help="How much to review.")
     ] = "day",
     on: Annotated[
         str | None, typer.Option(metavar="DAY", help="A day in it. Default: today.")

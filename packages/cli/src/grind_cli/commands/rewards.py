@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from grind_cli.offers import rewards_by_word
-from grind_cli.output import AsJson, print_json
+from grind_cli.output import AsJson, is_bare, print_json
 from grind_cli.playing import act, looking, show, width
 from grind_core.actions import rewards
 from grind_core.actions.player import status
@@ -11,13 +11,18 @@ from grind_core.display.player import reward_lines
 
 PANEL = "Play"
 command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-Title = Annotated[list[str], typer.Argument(metavar="TITLE", autocompletion=rewards_by_word)]
+Title = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="TITLE", help="Its title, or words from it.", autocompletion=rewards_by_word
+    ),
+]
 
 
 @command.callback(invoke_without_command=True)
 def shop(context: typer.Context, as_json: AsJson = False) -> None:
     """Treats you define and buy with gold."""
-    if not context.invoked_subcommand:
+    if is_bare(context, as_json):
         list_(as_json)
 
 
@@ -33,8 +38,8 @@ def list_(as_json: AsJson = False) -> None:
 
 @command.command()
 def add(
-    title: Title,
-    cost: Annotated[int, typer.Option(help="Its price in gold.")],
+    title: Annotated[list[str], typer.Argument(metavar="TITLE", help='Such as "Film night".')],
+    cost: Annotated[int, typer.Option(metavar="GOLD", help="Its price. A medium quest pays 3.")],
     as_json: AsJson = False,
 ) -> None:
     """Define a reward, or change its price."""

@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 from grind_cli import session
 from grind_cli.output import AsJson, print_json
 from grind_cli.playing import show, width
+from grind_cli.waiting import still_working
 from grind_core.actions.today import today
 from grind_core.actions.turn import look
 from grind_core.display.today import today_lines
@@ -11,8 +14,8 @@ PANEL = "Play"
 
 def command(as_json: AsJson = False) -> None:
     """What is overdue, due and at risk, with today's events and any reminder you missed."""
-    with session.vault() as db:
-        with look(db) as seen:
+    with ExitStack() as opened:
+        with still_working(), look(db := opened.enter_context(session.vault())) as seen:
             plan, rest = today(seen), None
             if as_json or may_have_agenda(db):
                 from grind_core.actions.agenda import agenda

@@ -29,6 +29,7 @@ from grind_core.game.xp import DIFFICULTIES
 from grind_core.vault import quests
 
 MOST_STEPS_AT_ONCE = 200
+NO_TARGET = "A target belongs to a repeating quest. Give it a schedule too, such as --repeat daily."
 _LETTERS, _DIGITS = "abcdefghjkmnpqrstuvwxyz", "23456789"
 _ALPHABETS = (_LETTERS, _DIGITS, *[_LETTERS + _DIGITS] * 14)
 
@@ -106,6 +107,8 @@ def type_for(kind: str | None, schedule: Schedule | None, has_steps: bool) -> st
         return schedule.quest_type
     if kind == "ritual":
         raise GrindError('A ritual needs a schedule, such as --repeat "every mon, thu".')
+    if kind in HABIT_TYPES:
+        raise GrindError(f"A {kind} repeats. Drop either the type or --repeat none.")
     if has_steps and kind not in GOAL_TYPES:
         return "epic"
     return kind or "bounty"
@@ -149,7 +152,7 @@ def _understood(turn: Turn, new: NewQuest) -> Quest:
     schedule = line.schedule if line.schedule and not new.repeat else None
     schedule = schedule or schedule_for(turn, kind, new.repeat, due)
     if new.target and not schedule:
-        raise GrindError("A target belongs to a repeating quest. Add --repeat daily, for one.")
+        raise GrindError(NO_TARGET)
     if due and turn.actor != "user" and due.day < turn.today:
         now = f"{turn.now:%a %Y-%m-%d %H:%M}"
         raise GrindError(f"{due.day} is in the past. It is now {now}.")

@@ -47,6 +47,11 @@ def complete_quest(
         days = [min(timed, turn.today)]  # work begun before midnight belongs to that day
     if timed and (timed in days or not quest.eras):
         notes.append(end_timer(turn, ended, settle_target=False).summary)
+    if amount and not quest.eras:
+        raise GrindError(
+            f'"{quest.title}" is done all at once, so it takes no amount. '
+            "Leave the amount out to complete it."
+        )
     toward = amount_toward(quest.target, amount) if amount else None
     verified = verified or (checked and (not on or days == [turn.today]))
     awards, remarks = complete(turn, quest, days, toward, verified, checked=checked)

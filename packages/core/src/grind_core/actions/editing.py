@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from grind_core.actions import steps
-from grind_core.actions.adding import schedule_for, type_for
+from grind_core.actions.adding import NO_TARGET, schedule_for, type_for
 from grind_core.actions.finding import find_quest
 from grind_core.actions.receipts import Receipt, receipt
 from grind_core.actions.turn import Turn
@@ -51,7 +51,7 @@ def edit_quest(turn: Turn, typed: str, edit: QuestEdit) -> Receipt:
     new = _with_timing(turn, _with_words(turn, old, edit), edit)
     if new.target and not new.eras:
         if new.target != old.target:
-            raise GrindError("A target belongs to a repeating quest. Add --repeat daily, for one.")
+            raise GrindError(NO_TARGET)
         new = new._replace(target=None)
     changes = {name: now for name, now in new._asdict().items() if now != getattr(old, name)}
     if not changes:

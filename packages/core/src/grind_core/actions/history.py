@@ -1,5 +1,6 @@
 """What changed, who changed it and what it paid."""
 
+import sys
 from collections import Counter
 from datetime import date, datetime
 from itertools import islice
@@ -57,7 +58,7 @@ def history(seen: Look, typed: str | None = None, limit: int = 20) -> list[Chang
     """The latest changes, newest first, to everything or to one quest."""
     subject = find_quest(seen, typed).id if typed else None
     found = batches.touching(seen.db, subject) if subject else batches.newest_first(seen.db)
-    return [change_of(seen, batch) for batch in islice(found, limit)]
+    return [change_of(seen, batch) for batch in islice(found, min(limit, sys.maxsize))]
 
 
 def change_of(seen: Look, batch: Batch, *, nested: bool = False) -> Change:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from grind_core.actions.today import Today, today
+from grind_core.actions.today import WAITS_FOR, Today, today
 from grind_core.actions.turn import Look
 from grind_core.game import insights
 from grind_core.game.days import DAY, WEEK
@@ -27,7 +27,8 @@ def suggestions(seen: Look) -> list[Finding]:
     found = [finding for finding in _findings(seen, plan) if finding.advice]
     named = {finding.quest for finding in found}
     for item in plan.items:
-        if item.id not in named and item.section != "soon" and "waits" not in item.progress:
+        is_blocked = item.progress.startswith(WAITS_FOR)
+        if item.id not in named and item.section != "soon" and not is_blocked:
             state = {"overdue": "overdue", "today": "due today"}.get(item.section, "open")
             found.append(Finding("next", f"{item.title} is {state}.", {}, "Do it next.", item.id))
     advice = "Start with one small habit."

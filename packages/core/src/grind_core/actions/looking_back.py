@@ -8,6 +8,7 @@ from typing import NamedTuple
 from grind_core.actions.insights import findings
 from grind_core.actions.player import Status, status
 from grind_core.actions.turn import Look
+from grind_core.errors import GrindError
 from grind_core.game.days import DAY, WEEK, week_of
 from grind_core.game.insights import Finding, seconds_by_skill
 from grind_core.game.streaks import MET, MISSED, OPEN
@@ -76,9 +77,11 @@ def stats(seen: Look) -> Stats:
 
 
 def review(seen: Look, *, week: bool = False, on: str | None = None) -> Review:
-    day = seen.past_days(on)[0]
-    first = week_of(day, seen.calendar.week_start) if week else day
-    last, step = (min(first + WEEK - DAY, seen.today), WEEK) if week else (day, DAY)
+    days = seen.past_days(on)
+    first, *others = {week_of(day, seen.calendar.week_start) if week else day for day in days}
+    if others:
+        raise GrindError("A review covers one day, or with `week` one week. Name a day in it.")
+    last, step = (min(first + WEEK - DAY, seen.today), WEEK) if week else (first, DAY)
     times, xp = Counter[str](), Counter[str]()
     for title, count, earned in entries.deeds_between(seen.db, first, last):
         times[title] += count

@@ -19,9 +19,11 @@ from grind_core.vault.pauses import Pauses
 def skip_quest(turn: Turn, typed: str, *, on: str | None = None) -> Receipt:
     """Make the period that holds a day neutral: the day, the week or the occurrence."""
     quest, day = find_quest(turn, typed), _first_day(turn, on)
-    if not quest.eras or quest.status != "open":
+    if quest.status != "open":
+        raise GrindError(f'"{quest.title}" is {quest.status}, so there is nothing to skip.')
+    if not quest.eras:
         raise GrindError(
-            f'"{quest.title}" is not an open habit, so there is nothing to skip. '
+            f'"{quest.title}" does not repeat, so there is nothing to skip. '
             f"Move it with `grind quest edit {quest.short} --due DAY`."
         )
     standing = turn.habit(quest, day).standing(day)

@@ -12,7 +12,7 @@ def take_step(turn: Turn, goal: Quest, step: Quest) -> None:
     """Check that the goal can hold this step. A bounty that gains one becomes an epic."""
     if step.eras or goal.eras:
         habit = step if step.eras else goal
-        raise GrindError(f'"{habit.title}" repeats, and neither a goal nor a step can.')
+        raise GrindError(f'"{habit.title}" repeats, so it can be neither a goal nor a step.')
     if goal.status != "open":
         raise GrindError(f'"{goal.title}" is {goal.status}, so it takes no more steps.')
     line = [goal, *ancestors(turn, goal)]
@@ -26,6 +26,8 @@ def take_step(turn: Turn, goal: Quest, step: Quest) -> None:
 
 def require_sound_waits(turn: Turn, quest: Quest) -> None:
     """Refuse a recorded change that leaves the quest, or a step of it, waiting for ever."""
+    if quest.id in quest.after:
+        raise GrindError(f'"{quest.title}" cannot wait for itself.')
     for other in filter(None, (quests.get(turn.db, id) for id in quest.after)):
         if quest.eras or other.eras:
             raise GrindError("A repeating quest can neither wait nor be waited for.")

@@ -11,9 +11,10 @@ from grind_core.game import facts
 from grind_core.game.days import DAY, duration_name
 from grind_core.game.phrases.amounts import read_duration
 from grind_core.game.phrases.times import readings
-from grind_core.game.phrases.when import parse_when
+from grind_core.game.phrases.when import read_when
 from grind_core.game.phrases.words import words_of
 from grind_core.game.quests import MINUTES, Quest
+from grind_core.text import shorten
 from grind_core.vault import entries, quests
 from grind_core.vault.agenda import has_check
 
@@ -102,10 +103,13 @@ def _seconds_until(turn: Turn, timer: Timer, at: str) -> int:
         seconds = max(end.timestamp() - timer.started.timestamp(), 0)
     elif duration := read_duration(at):
         seconds = duration
-    elif moment := parse_when(at, turn.present, past=True).moment:
-        seconds = moment.timestamp() - timer.started.timestamp()
+    elif (when := read_when(words_of(at), turn.present, past=True)) and when.moment:
+        seconds = when.moment.timestamp() - timer.started.timestamp()
     else:
-        raise GrindError(f'"{at}" has no time of day. Try --at 18:30 or --at "yesterday 6pm".')
+        raise GrindError(
+            f'"{shorten(at, 60)}" has no time of day. Try 18:30, "yesterday 6pm", '
+            "or how long the work took, such as 45m."
+        )
     if not 0 <= seconds <= timer.seconds:
         raise GrindError(
             f"The work must have ended between its start, {timer.started:%a %H:%M}, "

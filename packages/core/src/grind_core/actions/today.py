@@ -16,6 +16,7 @@ from grind_core.game.quests import GOAL_TYPES, Quest
 from grind_core.vault import entries, outlooks, quests
 from grind_core.vault.pauses import Pauses
 
+WAITS_FOR = "waits for "
 SECTIONS = ("overdue", "today", "week", "anytime", "soon")
 SHOWN = {"overdue": 10, "today": 30, "anytime": 5, "soon": 5}  # of quests that do not repeat
 
@@ -89,7 +90,7 @@ def _items(seen: Look, found: Iterator[Quest], section: str) -> Iterator[Item]:
         if section == "anytime" and (waits or done < total):
             continue  # a goal shows through the steps that can be taken
         goal = quests.get(seen.db, quest.parent) if quest.parent else None
-        progress = f"waits for {waits[0].title}" if waits else f"{done}/{total} steps" * bool(total)
+        progress = WAITS_FOR + waits[0].title if waits else f"{done}/{total} steps" * bool(total)
         yield Item(
             *(quest.short, quest.title, quest.type, section, due_of(seen, quest)),
             progress=progress,

@@ -87,7 +87,7 @@ def read_quest(id: str, stored: dict[str, Any]) -> Quest:
 def checked_title(text: str) -> str:
     title = one_line(valid_unicode(text))
     if not title:
-        raise GrindError('A title cannot be empty. Try something like "Read daily".')
+        raise GrindError("A title cannot be empty. Give a few words, besides any #skill.")
     if len(title) > LONGEST_TITLE:
         raise GrindError(
             f"That title has {len(title):,} characters. The limit is {LONGEST_TITLE:,}: "

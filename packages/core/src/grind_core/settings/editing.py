@@ -33,7 +33,9 @@ def set_setting(key: str, value: Any) -> None:
     with _editing() as document:
         table: Any = document
         for inner in tables:
-            table = table.setdefault(inner, tomlkit.table())
+            if value is not None:
+                table.setdefault(inner, tomlkit.table())
+            table = table.get(inner, {})
             if not isinstance(table, dict):
                 raise GrindError(f"{inner} is not a table, so it has no {name}.")
         if value is None:
@@ -54,6 +56,11 @@ def set_typed(key: str, text: str) -> Any:
         return value
     set_setting(key, text)
     return text
+
+
+def dotted_key(typed: str) -> str:
+    """A key as config.toml spells it: `Week-start` is `week_start`."""
+    return ".".join(_path(typed))
 
 
 def _path(key: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from grind_cli.offers import known_skills, open_quests
+from grind_cli.output import AsJson, is_bare
 from grind_core.game.quests import QUEST_TYPES
 from grind_core.game.xp import DIFFICULTIES
 
@@ -25,7 +26,7 @@ Difficulty = Annotated[
     str | None,
     typer.Option(
         metavar="LEVEL",
-        help="easy, medium, hard or epic.",
+        help="easy, medium (the default), hard or epic.",
         autocompletion=lambda: list(DIFFICULTIES),
     ),
 ]
@@ -74,13 +75,13 @@ Since = Annotated[
 
 def one_or_all(words: Sequence[str] | None, everything: bool) -> str | None:
     if bool(words) == everything:
-        raise typer.BadParameter("Name a quest, or give --all.")
+        raise typer.BadParameter("name one quest, or give --all.")
     return " ".join(words) if words else None
 
 
-def command(context: typer.Context) -> None:
+def command(context: typer.Context, as_json: AsJson = False) -> None:
     """Add, list and change quests."""
-    if not context.invoked_subcommand:
+    if is_bare(context, as_json):
         from grind_cli.commands.quest.list import command as list_open
 
-        list_open()
+        list_open(as_json=as_json)

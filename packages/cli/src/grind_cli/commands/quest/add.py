@@ -9,7 +9,9 @@ from grind_core.actions.adding import NewQuest, add_quest
 
 
 def command(
-    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="The title, and any phrases.")],
+    text: Annotated[
+        list[str], typer.Argument(metavar="TEXT", help="The title, then any date or schedule.")
+    ],
     type: options.Type = None,
     difficulty: options.Difficulty = None,
     skills: options.Skills = None,
@@ -24,7 +26,7 @@ def command(
         typer.Option(metavar="TEXT", help="A step of this goal. Repeat it for more."),
     ] = None,
     literal: Annotated[
-        bool, typer.Option("--literal", help="Keep TEXT as the title, unread.")
+        bool, typer.Option("--literal", help="Keep all of TEXT as the title.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -33,6 +35,10 @@ def command(
     A schedule or a date at the end of TEXT is understood, as are `#skill` and `!difficulty`:
 
     `grind quest add 'Run 5k every mon, wed, fri #fitness/cardio !hard'`
+
+    The type follows from that. A bounty is done once. A daily, a weekly (so many days in each
+    week) and a ritual (any other schedule) are habits. An epic has steps in any order, and a
+    chain one after another.
     """
     steps = [NewQuest(title, literal=literal) for title in step or ()]
     new = NewQuest(

@@ -24,7 +24,10 @@ def command(
     after: options.After = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change a quest. The value `none` clears a field. Past XP and streaks stay."""
+    """Change a quest. The value `none` clears a field. Past XP and streaks stay.
+
+    `--skill` and `--after` replace the whole list.
+    """
     edit = QuestEdit(
         title, type, difficulty, skills or None, due, repeat, target, note, parent, after or None
     )

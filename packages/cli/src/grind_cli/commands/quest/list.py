@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from grind_cli.commands import quest as options
-from grind_cli.output import AsJson, print_json, say
-from grind_cli.playing import looking, show, width
+from grind_cli.output import AsJson, json_text, say
+from grind_cli.playing import looking, painted, width
 from grind_core.actions.views import list_quests
 from grind_core.display.quests import list_lines
 
@@ -27,11 +27,13 @@ def command(
     words, status = " ".join(text or ()), status or ("all" if everything else None)
     with looking() as seen:
         found = list_quests(seen, words, type=type, skill=skill, status=status)
-    if as_json:
-        print_json(found)
-    elif found:
-        show(list_lines(found, seen.today, width()))
-    elif words or type or skill or status:
-        say("No quests match.")
-    else:
-        say('No open quests. Add one: grind quest add "Read daily"')
+        # Laid out in here, since with years of quests that too is worth a sign of progress.
+        if as_json:
+            listed = json_text(found)
+        elif found:
+            listed = painted(list_lines(found, seen.today, width()))
+        elif words or type or skill or status:
+            listed = "No quests match."
+        else:
+            listed = 'No open quests. Add one: grind quest add "Read daily"'
+    say(listed)
