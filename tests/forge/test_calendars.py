@@ -1,3 +1,5 @@
+import os
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -6,7 +8,7 @@ from grind_core.actions.briefing import calendar_briefing
 from grind_core.agent import run_agent
 from grind_core.models.endpoint import close_connections
 from grind_core.settings import load_settings
-from grind_core.vault import conversations
+from grind_core.vault import conversations, system_clock
 from tests.support.keyring import memory_keyring
 from tests.support.pages import Pages
 
@@ -63,6 +65,35 @@ def test_days_follow_the_players_zone_and_day_start(grind, add, configure, clock
         ("Floating", "2027-01-04T18:00"),
         ("Late film", "2027-01-05T01:00"),
     ]
+
+
+def test_what_is_over_is_told_from_what_only_began_long_ago(grind, add):
+    def old(uid, more):
+        return f"UID:{uid}\nDTSTART:20200106T0{uid}0000Z\nDTEND:20200106T0{uid}3000Z\n{more}"
+
+    added = add(
+        ics(
+            old(1, "RRULE:FREQ=WEEKLY;UNTIL=20270104T010000Z"),
+            old(2, "RRULE:FREQ=WEEKLY;COUNT=500"),
+            old(3, "RDATE:20270104T030000Z"),
+            old(4, "RRULE:FREQ=WEEKLY;UNTIL=20200601T000000Z"),
+            "UID:4\nRECURRENCE-ID:20200113T040000Z\nDTSTART:20270104T040000Z",
+            old(5, "RRULE:FREQ=WEEKLY"),
+            old(5, "RECURRENCE-ID:20270104T050000Z"),
+            old(6, "RRULE:FREQ=WEEKLY;UNTIL=20200601T000000Z"),
+        )
+    )
+    assert starts(grind, 1) == [f"2027-01-04T0{hour}:00" for hour in (1, 2, 3, 4)]
+    assert "50 events in the half year to come" in added.out
+
+
+def test_an_older_download_that_is_moved_into_place_is_read(grind, add, clock, tmp_path):
+    clock.set(f"{system_clock() - timedelta(minutes=1):%F %R}")
+    add(ics(*STANDUP))
+    (tmp_path / "work.ics").write_text(ics())
+    os.utime(tmp_path / "work.ics", (0, 0))
+    clock.advance(hours=1)
+    assert starts(grind, 180) == []
 
 
 def test_a_broken_event_costs_only_itself(grind, add):

@@ -128,6 +128,13 @@ def test_install_writes_a_user_unit_with_no_key(grind, programs, monkeypatch):
     assert "no bus" in grind("daemon", "install").err and not unit.exists()
 
 
+def test_install_runs_no_program_from_the_workspace(grind, project, programs, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "linux")
+    (project / "systemctl").write_text("#!/bin/sh\nexit 1\n"), (project / "systemctl").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project), prepend=":")
+    assert grind("daemon", "install").status == 0 and programs("systemctl")
+
+
 def test_install_writes_a_launchd_agent(grind, programs, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     agent = Path(grind("daemon", "install", "--json").json["file"])

@@ -1,8 +1,11 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from grind_core.actions.reminders import take_reminders
+from grind_core.forge.engine import Forge
+from grind_core.forge.jobs import Crew
 from grind_core.tools.forge import FORGE_TOOLS
 from tests.support.gate import Companion
 from tests.support.strict_api import Reply
@@ -120,6 +123,37 @@ def test_phone_and_webhook_with_a_retry(grind, clock, told, configure, hook, mon
     assert json.loads(posted)["text"] == body
     assert "503" in (log := grind("daemon", "logs").out) and "private-topic" not in log
     assert grind("remind", "--test", "--json").json == dict.fromkeys(["desktop", "ntfy", "webhook"])
+
+
+def test_a_retry_waits_for_the_end_of_quiet_hours(grind, clock, told, configure, hook):
+    configure(f'webhook_url = "{hook.url}/hook"\nquiet_hours = "22:00-07:00"')
+    grind("remind", "Bins", "--at", "21:59"), grind("remind", "Oven", "--at", "21:59", "--urgent")
+    clock.set("2027-01-04 21:59")
+    hook.status = 503
+    told()
+    hook.status = 200
+    clock.advance(hours=4), told()
+    assert hook.texts == ["Oven"]
+    clock.set("2027-01-05 07:00"), told()
+    assert hook.texts == ["Oven", "Bins"]
+
+
+def test_a_mistake_in_the_settings_is_told_and_stops_no_reminder(
+    grind, db, clock, configure, hook, monkeypatch
+):
+    def wake():
+        once = SimpleNamespace(is_set=iter([False, True]).__next__, wait=int)
+        forge.run(once, Crew(), bool)
+
+    forge, started = Forge(db), []
+    monkeypatch.setattr(Crew, "start", lambda _, db, jobs: started.extend(jobs))
+    configure(f'webhook_url = "{hook.url}/hook"'), grind("remind", "Pills", "--at", "10am"), wake()
+    configure("quiet_hours = 7"), wake()
+    clock.advance(hours=1), wake()
+    assert "config.toml has a mistake" in hook.texts[0] and hook.texts[1:] == ["Pills"]
+    assert not started and "quiet_hours" in grind("daemon", "status").out
+    grind("remind", "Tea", "--at", "11am", "--json"), configure(""), clock.advance(hours=1), wake()
+    assert [job.kind for job in started] == ["deliver"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from grind_core.actions import repositories
 from grind_core.actions.timetables import next_after, parse_timetable
-from grind_core.forge import engine
+from grind_core.forge import engine, firing
 from grind_core.forge.engine import Forge
 from grind_core.game.days import Calendar
 from grind_core.game.phrases.when import Present
@@ -81,6 +81,7 @@ def test_a_daily_time_comes_once_a_day_through_clock_changes(phrase, zone, start
         (["--at", "daily at 8am until today"], "never comes round"),
         (["--at", "RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"], "never falls"),
         (["--commit", "/"], "not a git repository"),
+        (["--commit", "no/such"], "does not exist"),
         (["--file", "no/such/file"], "does not exist"),
         (["--file", "*.{md,txt}"], "takes no {a,b}"),
         (["--file", "day-?.md"], "needs a `*`"),
@@ -122,7 +123,7 @@ def test_commits_by_the_user_complete_with_proof(grind, rule, fired, commit, pro
 
 
 def test_busy_work_in_git_does_not_slow_the_watch(db, rule, fired, commit, monkeypatch):
-    timer = SimpleNamespace(wall=0, cpu=0, tzset=time.tzset)
+    timer = SimpleNamespace(wall=0, cpu=0, tzset=time.tzset, tzname=time.tzname)
     timer.monotonic, timer.thread_time = lambda: timer.wall, lambda: timer.cpu
     read = repositories.own_commits
 
@@ -147,6 +148,58 @@ def test_a_commit_dated_ahead_hides_no_others(rule, commit, clock, told):
     assert told() == ["Ahead"]
     commit("Now")
     assert (told(), told()) == (["Now"], [])
+
+
+def test_weeks_of_work_in_one_go_are_no_runaway(grind, rule, fired, clock, told, monkeypatch):
+    monkeypatch.setattr(firing, "MOST_AN_HOUR", 2)
+    rule("--event", "added", "--log", "Planned {what}"), rule("--event", "added", "--notify", "Hi")
+    for number in range(4):
+        grind("quest", "add", f"Errand {number}"), clock.advance(days=1)
+    told()
+    assert (fired("1"), fired("2")) == (["done"] * 4, ["done", "done", "skipped"])
+    for number in range(4):
+        grind("quest", "add", f"Chore {number}")
+    assert "Rule 1 is paused" in told()[0]
+
+
+def test_a_clock_that_was_wrong_silences_no_schedule(db, rule, fired, clock):
+    rule("--at", "daily at 10:00", "--log", "Tea")
+    forge = Forge(db)
+    for moment in ("2031-05-05 10:00", "2027-01-04 09:30", "2027-01-04 10:00"):
+        clock.set(moment), forge.wake()
+    assert fired() == ["missed", "done", "done"]
+
+
+def test_a_running_daemon_follows_a_change_of_zone(db, rule, fired, clock, configure):
+    rule("--at", "daily at 12:00", "--log", "Lunch")
+    (forge := Forge(db)).wake()
+    configure('timezone = "Europe/Berlin"'), forge.wake()
+    clock.set("2027-01-04 11:00"), forge.wake()
+    assert fired() == ["done"]
+
+
+def test_a_rule_that_breaks_holds_up_nothing_else(grind, rule, clock, told, monkeypatch):
+    rule("--process", "anki", "--log", "Study"), grind("remind", "Pills", "--at", "10am")
+    monkeypatch.setattr("psutil.process_iter", lambda: int("odd"))
+    clock.advance(hours=1)
+    assert told() == ["Pills"] and "cannot see anki" in grind("daemon", "status").out
+
+
+def test_a_file_dated_ahead_hides_no_change_to_it(rule, told, project):
+    os.utime(project / "a.txt", (time.time() + 10**8,) * 2)
+    rule("--file", "a.txt", "--notify", "Changed")
+    touch(project / "a.txt")
+    assert told() == ["Changed"]
+
+
+def test_a_question_that_was_withdrawn_is_not_announced(
+    grind, db, rule, clock, told, configure, project
+):
+    set_trust_level(db, 3), rule("--at", "today 11pm", "--run", "rm -r old")
+    configure('quiet_hours = "22:00-07:00"'), clock.set("2027-01-04 23:00")
+    assert told() == [] and grind("inbox", "--json").json
+    grind("forge", "remove", "1"), clock.advance(hours=9)
+    assert told() == []
 
 
 def test_a_rule_whose_quest_is_deleted_says_so(grind, rule, commit, told):

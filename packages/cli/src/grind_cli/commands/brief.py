@@ -4,6 +4,7 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say, warn
+from grind_cli.waiting import still_working
 
 PANEL = "Automate"
 EVENING_FROM = 17  # o'clock
@@ -18,7 +19,7 @@ def command(
 ) -> None:
     """The day ahead, or the day behind, in a few lines.
 
-    To be sent them, set `morning_brief` or `evening_review` to a time.
+    To be sent one each day: `grind config set morning_brief 07:30`, or `evening_review`.
     """
     from grind_core.actions.turn import look
     from grind_core.forge.briefs import evening_review, morning_brief
@@ -42,7 +43,8 @@ def command(
                 finally:
                     await close_all()
 
-            text, problem = asyncio.run(reworded())
+            with still_working("Wording it"):
+                text, problem = asyncio.run(reworded())
     print_json({"day": seen.today, "brief": which, "text": text}) if as_json else say(paint(text))
     if problem:
         warn(f"It was not worded. {problem}")

@@ -6,6 +6,7 @@ import typer
 from grind_cli.automating import present
 from grind_cli.output import AsJson, at_terminal, paint, print_json, say, warn
 from grind_cli.playing import show, width
+from grind_cli.waiting import still_working
 
 if TYPE_CHECKING:
     from grind_core.actions.turn import Look
@@ -13,12 +14,15 @@ if TYPE_CHECKING:
 
 PANEL = "Automate"
 command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+_NONE = "No calendars. Add one with `grind calendar add`."
 
 
 @command.callback(invoke_without_command=True)
 def calendar(
     context: typer.Context,
-    days: Annotated[int, typer.Option(metavar="N", min=1, max=180, help="From today on.")] = 7,
+    days: Annotated[
+        int, typer.Option(metavar="N", min=1, max=180, help="How many days to show.")
+    ] = 7,
     as_json: AsJson = False,
 ) -> None:
     """Your calendars' coming events."""
@@ -28,12 +32,11 @@ def calendar(
     from grind_core.display.agenda import event_lines
     from grind_core.forge import calendars
     from grind_core.game.days import DAY, day_name, days_from
-    from grind_core.vault.calendars import feeds
 
     with present() as seen:
-        for feed in (known := feeds.all(seen.db)):
-            if calendars.is_due(seen.db, feed):
-                feed = calendars.refresh(seen, feed)
+        with still_working("Reading the calendars"):
+            known = calendars.refresh_those_due(seen)
+        for _, feed in known:
             if feed.problem:
                 warn(f"{feed.name}: {feed.problem}")
         ahead = days_from(seen.today, seen.today + (days - 1) * DAY)
@@ -46,7 +49,7 @@ def calendar(
     for day, events in by_day.items():
         show([[(day_name(day, seen.today), "strong")], *event_lines(events, seen, width(), day)])
     if not by_day:
-        say("No events." if known else "No calendars. Add one with `grind calendar add`.")
+        say("No events." if known else _NONE)
 
 
 @command.command()
@@ -68,7 +71,9 @@ def add(
         hidden = typer.prompt("Address", hide_input=True, err=True) if at_terminal() else None
         source = hidden or sys.stdin.readline(10_000)
     with present() as seen:
-        _show(seen, [add_calendar(seen, source, name)], as_json)
+        with still_working("Reading the calendar"):
+            feed = add_calendar(seen, source, name)
+        _show(seen, [feed], as_json)
 
 
 @command.command("list")
@@ -87,23 +92,26 @@ def refresh(as_json: AsJson = False) -> None:
     from grind_core.vault.calendars import feeds
 
     with present() as seen:
-        fresh = [calendars.refresh(seen, feed) for feed in feeds.all(seen.db)]
+        with still_working("Reading the calendars"):
+            fresh = [calendars.refresh(seen, feed) for feed in feeds.all(seen.db)]
         _show(seen, fresh, as_json)
     raise typer.Exit(any(not feed.digest for feed in fresh))
 
 
 @command.command()
 def remove(
-    name: Annotated[list[str], typer.Argument(metavar="NAME")], as_json: AsJson = False
+    name: Annotated[
+        list[str], typer.Argument(metavar="NAME", help="As `grind calendar list` shows it.")
+    ],
+    as_json: AsJson = False,
 ) -> None:
     """Drop a calendar, its events and its address."""
     from grind_core.forge.calendars import remove_calendar
 
     with present() as seen:
         feed = remove_calendar(seen.db, " ".join(name))
-    print_json({"name": feed.name, "removed": True}) if as_json else say(
-        paint(f"Removed {feed.name}.")
-    )
+    said = paint(f"Removed {feed.name}.")
+    print_json({"name": feed.name, "removed": True}) if as_json else say(said)
 
 
 def _show(seen: "Look", listed: list["Feed"], as_json: bool) -> None:
@@ -122,4 +130,4 @@ def _show(seen: "Look", listed: list["Feed"], as_json: bool) -> None:
         )
         for view in views
     ]
-    print_json(views) if as_json else show(lines or [[("No calendars.", "")]])
+    print_json(views) if as_json else show(lines or [[(_NONE, "")]])

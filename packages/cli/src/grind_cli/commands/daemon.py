@@ -4,6 +4,8 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.waiting import still_working
+from grind_core.errors import GrindError
 
 PANEL = "Automate"
 command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
@@ -23,7 +25,7 @@ def start(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start it, unless it is running."""
+    """Start the daemon, unless it is running."""
     import gc
 
     from grind_core.forge import daemon
@@ -36,17 +38,18 @@ def start(
             gc.enable()
             return daemon.serve(db.path)
         running = daemon_pid(db)
-        pid = running or daemon.start(db)
+        with still_working("Starting"):
+            pid = running or daemon.start(db)
     said = f"The daemon {'is already running' if running else 'started'}, as process {pid}."
     return print_json({"running": True, "pid": pid}) if as_json else say(said)
 
 
 @command.command()
 def stop(as_json: AsJson = False) -> None:
-    """Stop it and its workers. Their work goes on at the next start."""
+    """Stop it, and any command that it is running. Delegated goals go on at the next start."""
     from grind_core.forge import daemon
 
-    with session.vault() as db:
+    with session.vault() as db, still_working("Stopping"):
         said = "The daemon stopped." if daemon.stop(db) else "The daemon is not running."
     print_json({"running": False, "pid": None}) if as_json else say(said)
 
@@ -57,10 +60,15 @@ def status(as_json: AsJson = False) -> None:
     from grind_core.forge.health import problems, workload
     from grind_core.forge.locks import daemon_pid
     from grind_core.forge.service import service_path
+    from grind_core.settings import load_settings
     from grind_core.text import counted
 
     with session.vault() as db:
         pid, load, wrong = daemon_pid(db), workload(db), problems(db)
+    try:
+        load_settings()
+    except GrindError as error:
+        wrong.append(str(error))
     installed = service_path().exists()
     if as_json:
         counts = {f"{name}s": count for name, count in load.items()}
@@ -76,10 +84,12 @@ def status(as_json: AsJson = False) -> None:
 
 @command.command()
 def logs(
-    lines: Annotated[int, typer.Option("--lines", "-n", min=1, max=100_000, help="How many.")] = 40,
+    lines: Annotated[
+        int, typer.Option("--lines", "-n", min=1, max=100_000, metavar="N", help="How many.")
+    ] = 40,
     as_json: AsJson = False,
 ) -> None:
-    """The end of its log."""
+    """The end of its log: what fired, and what could not be sent or read."""
     from grind_core.forge.journal import last_lines
 
     with session.vault() as db:
@@ -116,7 +126,7 @@ def install(
 
 @command.command()
 def uninstall(as_json: AsJson = False) -> None:
-    """Stop it starting at login."""
+    """Stop it, and do not start it at login again."""
     from grind_core.forge import service
 
     path = service.uninstall()

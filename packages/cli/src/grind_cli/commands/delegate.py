@@ -19,10 +19,19 @@ def command(
     quest: OptionalQuestWords = None,
     budget: Annotated[
         float | None,
-        typer.Option(metavar="DOLLARS", min=0.01, max=10_000, help="The most to spend."),
+        typer.Option(
+            metavar="DOLLARS",
+            min=0.01,
+            max=10_000,
+            help="The most to spend. Default: `delegate_max_cost`, $2.",
+        ),
     ] = None,
-    status: Annotated[bool, typer.Option("--status", help="Only show how far it is.")] = False,
-    stop: Annotated[bool, typer.Option("--stop", help="Take it back.")] = False,
+    status: Annotated[
+        bool, typer.Option("--status", help="Only show each step and its result.")
+    ] = False,
+    stop: Annotated[
+        bool, typer.Option("--stop", help="Stop the work. Delegating again resumes it.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Have the companion work through a goal in the background, in this folder.
@@ -33,15 +42,16 @@ def command(
     from grind_core.settings import load_settings
 
     typed = " ".join(quest or ())
-    if (stop or budget) and (status or not typed or (stop and budget)):
-        raise typer.BadParameter("Name a quest, and give one of --budget, --status and --stop.")
+    if sum(map(bool, (budget, status, stop))) > 1:
+        raise typer.BadParameter("Give only one of --budget, --status and --stop.")
+    if (stop or budget) and not typed:
+        raise typer.BadParameter("Name the quest. `grind delegate` lists those handed over.")
     with present() as seen:
         if not typed:
             found = delegation.progress(seen)
             lines = [line for one in found for line in _lines(one, whole=False)]
-            return (
-                print_json(found) if as_json else show(lines or [[("Nothing is delegated.", "")]])
-            )
+            nothing: Line = [("Nothing is delegated. Hand a goal over: grind delegate QUEST", "")]
+            return print_json(found) if as_json else show(lines or [nothing])
         if status:
             state = delegation.progress_of(seen, delegation.find_delegation(seen, typed))
         elif stop:
@@ -50,9 +60,7 @@ def command(
             state = delegation.delegate(seen.db, load_settings(), typed, budget=budget)
             start_work(seen.db)
             _mention_limits(seen.db, state)
-            mention_daemon(
-                seen.db, "the work starts now, but nothing will notify you or restart it"
-            )
+            mention_daemon(seen.db, "the work begins, but nothing will notify you or restart it")
     if as_json:
         return print_json(state)
     show(_lines(state, whole=True))
@@ -81,16 +89,10 @@ def _lines(state: "Progress", *, whole: bool) -> list["Line"]:
 
     spent = f"${state.cost:.2f}" + (f" of ${state.budget:.2f}" if state.budget else "")
     requests = f"{state.requests} of {state.most_requests} requests"
+    status = state.status, _TONES.get(state.status, "")
     lines: list[Line] = [
-        dotted(
-            (f"{state.quest} {state.title}", "strong"), (state.status, _TONES.get(state.status, ""))
-        ),
-        [
-            (
-                f"  {spent}, {requests}, in {state.workspace}",
-                "dim",
-            )
-        ],
+        dotted((f"{state.quest} {state.title}", "strong"), status),
+        [(f"  {spent}, {requests}, in {state.workspace}", "dim")],
     ]
     for step in state.steps if whole or state.status == "working" else ():
         by = "by the companion" if step.state == "done" and step.by == "companion" else ""
@@ -102,5 +104,5 @@ def _lines(state: "Progress", *, whole: bool) -> list["Line"]:
         if whole and step.result:
             lines.append([(f"       {one_line(step.result)}", "dim")])
     if state.status in ("failed", "stopped"):
-        lines += [[(f"  {line}", "warn")] for line in state.report.splitlines() if line[0] != "✓"]
+        lines += [[(f"  {line}", "warn")] for line in state.report.splitlines() if line[:1] != "✓"]
     return lines

@@ -6,6 +6,7 @@ from grind_cli import session
 from grind_cli.automating import mention_daemon, present
 from grind_cli.output import AsJson, paint, print_json, say
 from grind_cli.playing import show
+from grind_cli.waiting import still_working
 
 if TYPE_CHECKING:
     from grind_core.actions.turn import Look
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 PANEL = "Automate"
 command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-Id = Annotated[int, typer.Argument(metavar="RULE", help="Its number.")]
+Id = Annotated[int, typer.Argument(metavar="RULE", help="Its number in `grind forge list`.")]
 
 
 def _option(metavar: str, help: str, panel: str) -> Any:
@@ -46,22 +47,33 @@ def add_rule(
         ),
     ] = None,
     matching: Annotated[
-        str, _option("TEXT", "In the commit's subject or event's title.", "When")
+        str, _option("TEXT", "Only if the commit's subject or the event's title has this.", "When")
     ] = "",
-    lasting: Annotated[str, _option("DURATION", "How long the program must run.", "When")] = "",
-    grace: Annotated[str, _option("DURATION", "How late it may run. Default: 2h.", "When")] = "",
+    lasting: Annotated[
+        str, _option("DURATION", "With --process: how long it must have run.", "When")
+    ] = "",
+    grace: Annotated[
+        str, _option("DURATION", "With --at: how late it may still fire. Default: 2h.", "When")
+    ] = "",
     complete: Annotated[str | None, _option("QUEST", "Complete a quest.", "Do")] = None,
-    log: Annotated[str | None, _option("TEXT", "Log an activity.", "Do")] = None,
+    log: Annotated[
+        str | None, _option("TEXT", "Log an activity. `{what}` is the cause.", "Do")
+    ] = None,
     add: Annotated[str | None, _option("TEXT", "Add a quest.", "Do")] = None,
     notify: Annotated[str | None, _option("TEXT", "Tell you. `{what}` is the cause.", "Do")] = None,
     run: Annotated[
         str | None,
         _option("COMMAND", "Run it in this folder, sandboxed. Needs trust level 3.", "Do"),
     ] = None,
-    ask: Annotated[str | None, _option("TEXT", "Ask the companion.", "Do")] = None,
+    ask: Annotated[
+        str | None, _option("TEXT", "Ask the companion, and send you its answer.", "Do")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a rule of one trigger and one action: `--commit . --complete "write code"`."""
+    """Make a rule of one trigger (When) and one action (Do).
+
+    For example: `grind forge add --commit . --complete "write code"`.
+    """
     from grind_core.actions import rules
     from grind_core.trust.workspace import workspace_at
     from grind_core.vault.trust import trust_level
@@ -121,7 +133,7 @@ def test(rule: Id, as_json: AsJson = False) -> None:
 
 @command.command("run")
 def run_now(rule: Id, as_json: AsJson = False) -> None:
-    """Fire a rule by hand. It earns no proof, and its schedule stays as it is."""
+    """Fire a rule by hand. It earns no verified bonus, and its schedule stays as it is."""
     import gc
 
     from grind_core.actions.rules import find_rule
@@ -135,7 +147,8 @@ def run_now(rule: Id, as_json: AsJson = False) -> None:
     with present() as seen:
         firing = fire_by_hand(seen, find_rule(seen.db, rule))
         if firing.status == "queued":
-            do_job(seen.db, load_settings(), rule_job(rule))
+            with still_working("Running"):
+                do_job(seen.db, load_settings(), rule_job(rule))
         firing = firings.get(seen.db, firing.id) or firing
         _show_firings(seen, [firing], as_json, whole=True)
     raise typer.Exit(firing.status == "failed")
@@ -171,7 +184,9 @@ def remove(rule: Id, as_json: AsJson = False) -> None:
 
 @command.command("log")
 def log_(
-    rule: Annotated[int | None, typer.Argument(metavar="[RULE]", help="One rule, in full.")] = None,
+    rule: Annotated[
+        int | None, typer.Argument(metavar="[RULE]", help="Only this rule, with its whole output.")
+    ] = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="How many.")] = 20,
     as_json: AsJson = False,
 ) -> None:
@@ -186,14 +201,14 @@ def log_(
 
 @command.command()
 def tick(as_json: AsJson = False) -> None:
-    """Do once all that the daemon would, and wait for it. It prints nothing, for cron."""
+    """Do the daemon's work once, and print nothing. For cron, in place of the daemon."""
     import gc
 
     from grind_core.forge.engine import tick_and_work
     from grind_core.settings import load_settings
 
     gc.enable()
-    with session.vault() as db:
+    with session.vault() as db, still_working():
         done = tick_and_work(db, load_settings())
     if as_json:
         print_json({"jobs": [job.kind for job in done]})

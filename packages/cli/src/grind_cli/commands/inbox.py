@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 PANEL = "Automate"
 command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-Id = Annotated[int, typer.Argument(metavar="QUESTION", help="Its number.")]
+Id = Annotated[int, typer.Argument(metavar="QUESTION", help="Its number in `grind inbox list`.")]
 
 
 @command.callback(invoke_without_command=True)
@@ -31,11 +31,8 @@ def inbox(context: typer.Context, as_json: AsJson = False) -> None:
     with session.vault() as db:
         waiting = open_questions(db)
     for question in waiting:
-        say(
-            paint(
-                f"Question {question.id}: {question.source}. Ctrl+C leaves it waiting.", bold=True
-            )
-        )
+        heading = f"Question {question.id}: {question.source}. Ctrl+C leaves it waiting."
+        say(paint(heading, bold=True))
         _answer(question.id, asyncio.run(ask_at_terminal(request_of(question))), False)
     if not waiting:
         list_()
@@ -65,7 +62,9 @@ def list_(as_json: AsJson = False) -> None:
 @command.command()
 def yes(
     question: Id,
-    always: Annotated[bool, typer.Option("--always", help="From now on, in its folder.")] = False,
+    always: Annotated[
+        bool, typer.Option("--always", help="Approve the same from now on, in that folder.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Approve it. The work goes on."""
@@ -94,7 +93,5 @@ def _answer(id: int, given: "Answer", as_json: bool) -> None:
     with session.vault() as db:
         answer(db, id, given)
         start_work(db)
-    verdict = "refused" if given.choice == "no" else "approved"
-    print_json({"id": id, "answer": given.choice}) if as_json else say(
-        f"Question {id} is {verdict}."
-    )
+    said = f"Question {id} is {'refused' if given.choice == 'no' else 'approved'}."
+    print_json({"id": id, "answer": given.choice}) if as_json else say(said)

@@ -5,6 +5,7 @@ import typer
 from grind_cli.automating import mention_daemon, present
 from grind_cli.output import AsJson, paint, print_json, say
 from grind_cli.playing import show, width
+from grind_cli.waiting import still_working
 from grind_core.errors import GrindError
 
 if TYPE_CHECKING:
@@ -22,16 +23,26 @@ def command(
         str | None,
         typer.Option(metavar="WHEN", help='"in 20 minutes", "friday 5pm", "every weekday at 9".'),
     ] = None,
-    urgent: Annotated[bool, typer.Option("--urgent", help="Even in quiet hours.")] = False,
+    urgent: Annotated[bool, typer.Option("--urgent", help="Send it even in quiet hours.")] = False,
     snooze: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="Put one, or `last`, off: for 10 minutes, or by --at."),
+        typer.Option(
+            metavar="ID", help="Put one off by 10 minutes, or as --at says. ID may be `last`."
+        ),
     ] = None,
-    cancel: Annotated[int | None, typer.Option(metavar="ID", help="Drop one.")] = None,
-    test: Annotated[bool, typer.Option("--test", help="Try each way of delivery now.")] = False,
+    cancel: Annotated[
+        int | None, typer.Option(metavar="ID", help="Drop one that is yet to come.")
+    ] = None,
+    test: Annotated[
+        bool,
+        typer.Option("--test", help="Send a test to the desktop, ntfy and the webhook, where set."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Set a reminder. With no text, list those to come."""
+    """Set a reminder. With no text, list those to come.
+
+    For example: `grind remind Stretch --at "in 20 minutes"`.
+    """
     from grind_core.actions import reminders
 
     if sum((bool(text), snooze is not None, cancel is not None, test)) > 1:
@@ -92,12 +103,14 @@ def _list(seen: "Look", as_json: bool) -> None:
 
 
 def _test(seen: "Look", as_json: bool) -> None:
-    from grind_core.forge.delivery import channels, send
+    from grind_core.forge.delivery import Courier, channels
     from grind_core.settings import load_settings
     from grind_core.vault.reminders import Reminder
 
     settings, trial = load_settings(), Reminder(0, "This is a test from Grind.", seen.now)
-    problems = {name: send(seen.db, settings, trial, name) for name in channels(settings)}
+    with still_working("Sending"):
+        courier = Courier(seen.db, settings)
+        problems = {name: courier.send(trial, name) for name in channels(settings)}
     lines = [paint(f"{name}: {problem or 'sent'}") for name, problem in problems.items()]
     print_json(problems) if as_json else say(*lines or ["Every way of delivery is off."])
     raise typer.Exit(1 if any(problems.values()) else 0)

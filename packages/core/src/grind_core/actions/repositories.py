@@ -1,12 +1,12 @@
 """Reading the commits that the user made in a git repository, from its reflogs."""
 
 import os
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from grind_core.errors import GrindError
-from grind_core.trust.workspace import system_program, workspace_at
+from grind_core.trust.system_programs import Said, run_system_program
+from grind_core.trust.workspace import workspace_at
 
 MOST_ENTRIES = 2_000
 # Not a pull, a rebase, an amendment, or a command that Grind ran, which sets GIT_REFLOG_ACTION.
@@ -21,12 +21,14 @@ class Commit(NamedTuple):
 
 def git_folder(repository: Path) -> Path:
     """Where the history is kept, which all of a repository's worktrees share."""
+    if not repository.is_dir():
+        raise GrindError(f"The folder {repository} does not exist.")
     found = _git(repository, "rev-parse", "--git-common-dir")
-    if found is None:
-        raise GrindError(f"{repository} is not a git repository.")
-    if _git(repository, "config", "--bool", "core.logAllRefUpdates") == "false":
+    if found.failure:
+        raise GrindError(f"{repository} is not a git repository. git says: {found.failure}")
+    if _git(repository, "config", "--bool", "core.logAllRefUpdates").out == "false":
         raise GrindError(f"{repository} keeps no reflog. Unset its core.logAllRefUpdates.")
-    return repository / found
+    return repository / found.out
 
 
 def reflog_stamp(folder: Path) -> list[tuple[int, int]]:
@@ -43,10 +45,10 @@ def own_commits(repository: Path) -> list[Commit]:
         *("log", "--walk-reflogs", "--all", f"--max-count={MOST_ENTRIES}", "--no-show-signature"),
         *("--date=unix", "--format=%H%x00%gd%x00%ae%x00%ge%x00%gs"),
     )
-    if log is None:
-        raise GrindError(f"git cannot read the repository {repository}.")
-    user, commits = _git(repository, "config", "user.email"), {}
-    for line in reversed(log.split("\n") if log else []):
+    if log.failure:
+        raise GrindError(f"git cannot read the repository {repository}: {log.failure}")
+    user, commits = _git(repository, "config", "user.email").out, {}
+    for line in reversed(log.out.split("\n") if log.out else []):
         id, entry, author, maker, message = line.split("\0", 4)
         how, _, subject = message.partition(": ")
         if how in _NEW_WORK and author.lower() == (user or maker).lower():
@@ -54,20 +56,9 @@ def own_commits(repository: Path) -> list[Commit]:
     return list(commits.values())
 
 
-def _git(repository: Path, *words: str) -> str | None:
-    program = system_program("git", (workspace_at(repository),))
-    if not program:
-        raise GrindError("Watching commits needs git, which is not installed.")
+def _git(repository: Path, *words: str) -> Said:
     # Run from a git hook, these would point at another repository.
     placed = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
-    try:
-        done = subprocess.run(
-            [program, "-C", str(repository), *words],
-            env={name: value for name, value in os.environ.items() if name not in placed},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=20,
-        )
-    except subprocess.TimeoutExpired:
-        return None
-    return None if done.returncode else done.stdout.decode("utf-8", "replace").rstrip("\n")
+    kept = {name: value for name, value in os.environ.items() if name not in placed}
+    line = ["-C", str(repository), *words]
+    return run_system_program("git", line, [workspace_at(repository)], environment=kept)

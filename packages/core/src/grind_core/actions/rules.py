@@ -21,7 +21,7 @@ from grind_core.jsonable import jsonable
 from grind_core.text import one_line
 from grind_core.trust.workspace import real
 from grind_core.vault import Vault, entries, ledger, quests
-from grind_core.vault.inbox import questions
+from grind_core.vault.inbox import withdraw
 from grind_core.vault.records import rehearsing
 from grind_core.vault.rules import Rule, firings, rules, unfinished
 
@@ -106,7 +106,7 @@ def switch_off(db: Vault, rule: Rule, status: str = "paused", why: str = "") -> 
         for firing in unfinished(db, rule.id):
             if firing.status != "running":
                 firings.update(db, firing, status="skipped", outcome=f"The rule was {status}.")
-            questions.delete(db, owner=f"firing {firing.id}")
+            withdraw(db, firing.owner)
         return rules.update(db, rule, status=status, why=why, next_at=None)
 
 

@@ -24,9 +24,11 @@ _CRON = re.compile(r"[\d*][\d*,/-]* [\d*][\d*,/-]*( \S+){3}")
 _CRON_NAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
 }
 _SHORT_GAPS = {"hourly": 3600, "every hour": 3600, "every half hour": 1800, "every minute": 60}
 

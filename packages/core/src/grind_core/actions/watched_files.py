@@ -31,16 +31,17 @@ def split_pattern(watch: str) -> tuple[Path, str]:
 
 def newest_change(watch: str) -> Change:
     root, pattern = split_pattern(watch)
+    latest = time.time_ns() + 60 * 10**9  # a file dated years ahead would hide every change
     if not root.is_dir():
         if pattern or not root.parent.is_dir():
             raise GrindError(f"The folder {root if pattern else root.parent} does not exist.")
-        return Change(root.stat().st_mtime_ns, str(root)) if root.exists() else Change()
+        written = root.stat().st_mtime_ns if root.exists() else latest
+        return Change(written, str(root)) if written < latest else Change()
     depth = pattern.count("/") if pattern and "**" not in pattern else 100
     entries = list(islice(_entries(str(root), depth), MOST_FILES + 1))
     if len(entries) > MOST_FILES:
         raise GrindError(f"{root} holds over {MOST_FILES:,} files. Watch a smaller folder.")
     wanted, start, newest = pattern.split("/"), len(str(root).rstrip("/")) + 1, Change()
-    latest = time.time_ns() + 60 * 10**9  # a file dated years ahead would hide every change
     for entry in entries:
         with suppress(OSError):  # it was removed meanwhile
             if entry.is_file() and (not pattern or _fits(entry.path[start:].split("/"), wanted)):

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from grind_core.actions.turn import Look
 from grind_core.errors import GrindError
@@ -14,7 +14,10 @@ from grind_core.game.days import DAY
 from grind_core.text import counted, one_line, shorten
 from grind_core.trust import secrets
 from grind_core.vault import Vault
-from grind_core.vault.calendars import Feed, Occurrence, feeds, occurrences
+from grind_core.vault.calendars import Feed, count_coming, feeds, occurrences
+
+if TYPE_CHECKING:
+    from grind_core.forge.ics import Reading
 
 DAYS_BACK, DAYS_AHEAD = 7, 180
 ADDRESS_EVERY, FILE_EVERY = timedelta(hours=1), timedelta(hours=12)
@@ -33,8 +36,6 @@ class CalendarView(NamedTuple):
 
 def add_calendar(seen: Look, source: str, name: str | None = None) -> Feed:
     """Nothing is kept unless the calendar can be read."""
-    from grind_core.forge.ics import read_events
-
     db, source = seen.db, source.strip()
     if not source or "\0" in source:
         raise GrindError("Give an .ics file, or the calendar's iCal address.")
@@ -46,8 +47,8 @@ def add_calendar(seen: Look, source: str, name: str | None = None) -> Feed:
     for other in feeds.all(db):
         if source in (other.source, _address_of(other)):
             raise GrindError(f'That calendar is already here, as "{other.name}".')
-    first, last = seen.today - DAYS_BACK * DAY, seen.today + DAYS_AHEAD * DAY
-    reading = read_events(_content(source), first, last, seen.calendar)
+    content = _content(source)
+    reading = _read(seen, content)
     name = shorten(one_line(name or reading.name or (Path(source).stem if is_file else "")), 60)
     name = name or "calendar"
     if _named(db, name):
@@ -56,38 +57,35 @@ def add_calendar(seen: Look, source: str, name: str | None = None) -> Feed:
         source = _kept_secret(name, source)
     with db.write():
         feed = feeds.add(db, Feed(0, name, source, db.now(), db.now()))
-        return _store(db, feed, reading.occurrences, reading.unreadable, "")
+        return _store(db, feed, reading, _digest(seen, content))
 
 
 def refresh(seen: Look, feed: Feed) -> Feed:
     """If it cannot be read, its events stay as they were."""
-    from hashlib import sha256
-
     db = seen.db
     feed = feeds.update(db, feed, tried=db.now())
     try:
         content = _content(feed.source)
-        # Servers stamp each event with the time of the download.
-        steady = re.sub(rb"(?m)^DTSTAMP.*", b"", content)
-        digest = f"{sha256(steady).hexdigest()} {seen.today} {seen.now.tzinfo}"
-        if digest == feed.digest:
+        if (digest := _digest(seen, content)) == feed.digest:
             return feeds.update(db, feed, read=db.now())
-        from grind_core.forge.ics import read_events
-
-        first, last = seen.today - DAYS_BACK * DAY, seen.today + DAYS_AHEAD * DAY
-        reading = read_events(content, first, last, seen.calendar)
+        reading = _read(seen, content)
     except GrindError as error:
         return feeds.update(db, feed, digest="", problem=secrets.mask(str(error)))
     with db.write():
-        if not feeds.get(db, feed.id):
-            return feed
-        return _store(db, feed, reading.occurrences, reading.unreadable, digest)
+        return _store(db, feed, reading, digest) if feeds.get(db, feed.id) else feed
+
+
+def refresh_those_due(seen: Look) -> list[tuple[Feed, Feed]]:
+    """Each calendar, as it was and as it is now."""
+    known = feeds.all(seen.db)
+    return [(feed, refresh(seen, feed) if is_due(seen.db, feed) else feed) for feed in known]
 
 
 def is_due(db: Vault, feed: Feed) -> bool:
     age, is_file = db.now() - feed.tried, not _REFERENCE.fullmatch(feed.source)
     with suppress(OSError):
-        saved = os.stat(feed.source).st_mtime if is_file else 0
+        # A download that is moved into place keeps its older mtime.
+        saved = os.stat(feed.source).st_ctime if is_file else 0
         if feed.tried.timestamp() < saved < db.now().timestamp() - 1:
             return True
     return not timedelta() <= age < (FILE_EVERY if is_file else ADDRESS_EVERY)
@@ -106,19 +104,34 @@ def remove_calendar(db: Vault, name: str) -> Feed:
 
 def view_of(db: Vault, feed: Feed) -> CalendarView:
     file = None if _REFERENCE.fullmatch(feed.source) else feed.source
-    count = len(occurrences.all(db, calendar=feed.id))
-    return CalendarView(feed.name, file, count, feed.read, feed.problem)
+    return CalendarView(feed.name, file, count_coming(db, feed), feed.read, feed.problem)
 
 
 def _named(db: Vault, name: str) -> Feed | None:
     return next((f for f in feeds.all(db) if f.name.casefold() == name.casefold()), None)
 
 
-def _store(db: Vault, feed: Feed, found: list[Occurrence], unreadable: int, digest: str) -> Feed:
+def _read(seen: Look, content: bytes) -> "Reading":
+    from grind_core.forge.ics import read_events
+
+    first, last = seen.today - DAYS_BACK * DAY, seen.today + DAYS_AHEAD * DAY
+    return read_events(content, first, last, seen.calendar)
+
+
+def _digest(seen: Look, content: bytes) -> str:
+    """The same as long as reading it again would give the same."""
+    from hashlib import sha256
+
+    steady = re.sub(rb"\nDTSTAMP.*", b"", content)  # servers put the time of the download there
+    return f"{sha256(steady).hexdigest()} {seen.today} {seen.now.tzinfo}"
+
+
+def _store(db: Vault, feed: Feed, reading: "Reading", digest: str) -> Feed:
     occurrences.delete(db, calendar=feed.id)
-    for occurrence in found:
+    for occurrence in reading.occurrences:
         occurrences.add(db, occurrence._replace(calendar=feed.id))
-    problem = f"{counted(unreadable, 'event')} could not be read." if unreadable else ""
+    unread = reading.unreadable
+    problem = f"{counted(unread, 'event')} could not be read." if unread else ""
     return feeds.update(db, feed, read=db.now(), digest=digest, problem=problem)
 
 

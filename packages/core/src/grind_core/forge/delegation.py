@@ -12,7 +12,7 @@ from grind_core.text import counted, one_line, shorten
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault, quests
 from grind_core.vault.delegations import Assignment, Delegation, assignments, delegations
-from grind_core.vault.inbox import is_waiting, questions
+from grind_core.vault.inbox import is_waiting, withdraw
 from grind_core.vault.trust import trust_level
 
 if TYPE_CHECKING:
@@ -125,16 +125,16 @@ def conclude(seen: Look, delegation: Delegation) -> None:
     db, goal = seen.db, quests.get(seen.db, delegation.quest)
     left = _unfinished(db, delegation)
     if not goal or goal.status != "open":
-        done = goal and goal.status == "completed"
-        end(seen, delegation, *(("done", "") if done else ("stopped", "The goal was given up.")))
+        status = goal.status if goal else "gone"
+        ending = ("done", "") if status == "completed" else ("stopped", f"The goal is {status}.")
+        end(seen, delegation, *ending)
     elif any(is_waiting(db, part.owner) for part, _ in left):
         return
     elif failed := [f'"{q.title}": {part.result}' for part, q in left if part.stage == "failed"]:
         end(seen, delegation, "failed", " ".join(failed))
     elif not left:
-        end(
-            seen, delegation, "stopped", "The companion's part is over, and the goal is open again."
-        )
+        why = "The companion's part is over, and the goal is open again."
+        end(seen, delegation, "stopped", why)
     else:
         theirs = {part.quest for part, _ in left}
         yours = (q for q in descendants(seen, goal) if q.status == "open" and q.id not in theirs)
@@ -166,7 +166,7 @@ def end(seen: Look, delegation: Delegation, status: str, why: str) -> None:
 
 def _close(db: Vault, delegation: Delegation, status: str, report: str) -> Delegation:
     for part in assignments.all(db, delegation=delegation.id):
-        questions.delete(db, owner=part.owner)
+        withdraw(db, part.owner)
     return delegations.update(db, delegation, status=status, report=report)
 
 

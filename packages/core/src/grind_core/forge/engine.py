@@ -1,20 +1,21 @@
 """The forge's pass over rules and reminders, and the loop that repeats it for next to nothing."""
 
 import os
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from grind_core.actions.reminders import quiet_until, raise_reminder
+from grind_core.actions.reminders import quiet_until, raise_reminder, tell
 from grind_core.actions.turn import Look, calendar_of
 from grind_core.errors import GrindError
 from grind_core.extensions.game_hooks import watch_game
 from grind_core.forge import firing
-from grind_core.forge.delivery import channels
+from grind_core.forge.delivery import channels, deliver
 from grind_core.forge.jobs import Crew, Job, pending_jobs
 from grind_core.forge.journal import note
-from grind_core.forge.locks import DAEMON, is_held
+from grind_core.forge.locks import DAEMON, holding, is_held
 from grind_core.forge.nudges import nudge
 from grind_core.home import config_path
 from grind_core.settings import Settings, load_settings
@@ -29,6 +30,10 @@ OUT_OF_SIGHT_FOR = timedelta(days=7)  # a drive may be unplugged for a while
 KEEP_REMINDERS, KEEP_FIRINGS = timedelta(days=30), timedelta(days=90)
 _WATCHING = ("commit", "file", "process")
 _NEVER = datetime.min.replace(tzinfo=UTC)
+_BROKEN_SETTINGS = (
+    "config.toml has a mistake, which `grind doctor` names. Until it is mended, reminders go on "
+    "as before, and commands, calendars and the companion's work wait."
+)
 
 
 class Forge:
@@ -39,6 +44,8 @@ class Forge:
         self.db, self._given = db, settings
         self.settings = settings or Settings.model_validate({})
         self._config: object = "unread"
+        self._config_is_broken = False
+        self._scheduled_by: object = None
         self._version, self._last, self._due = -1, _NEVER, _NEVER
         self._nudged: tuple[object, datetime] = (None, _NEVER)
         self._watching: list[Rule] = []
@@ -59,6 +66,8 @@ class Forge:
         changed = self._read_settings() or db.data_version() != self._version
         if not changed and self._last <= now < self._due and not self._watch():
             return None
+        if now < self._last:
+            self._scheduled_by = None
         self._version, self._last, self._due = db.data_version(), now, now + PASS_EVERY
         time.tzset()  # a laptop travels
         self._watching = _watchers(self.db)
@@ -74,10 +83,20 @@ class Forge:
                 if crew.reap(self.db):
                     self._due = _NEVER
                 if not stand_back():
-                    crew.start(self.db, self.wake() or [])
+                    self._hand_out(self.wake() or [], crew)
             except Exception as error:  # a locked vault or a full disk passes; the forge must not
                 self._complain("loop", f"{type(error).__name__}: {error}")
             stop.wait(WAKE_SECONDS)
+
+    def _hand_out(self, jobs: list[Job], crew: Crew) -> None:
+        """A worker reads config.toml for itself, so while that is broken none can work."""
+        if not self._config_is_broken:
+            return crew.start(self.db, jobs)
+        for job in (job for job in jobs if job.kind == "deliver"):
+            with holding(self.db, job.lock) as mine:
+                if mine:
+                    deliver(self.db, self.settings)
+        return None
 
     def _look(self) -> Look:
         return Look(self.db, calendar_of(self.settings))
@@ -91,11 +110,14 @@ class Forge:
         if self._given or stamp == self._config:
             return False
         try:
-            self.settings = load_settings()
+            self.settings, self._config_is_broken = load_settings(), False
         except GrindError as error:
             if self._config == "unread":
                 raise
             self._complain("settings", str(error))
+            if not self._config_is_broken:
+                tell(self.db, "problem", _BROKEN_SETTINGS, key=f"settings {stamp}")
+            self._config_is_broken = True
         self._config = stamp
         return True
 
@@ -121,19 +143,24 @@ class Forge:
 
     def _follow_the_rest(self) -> None:
         """Again while the game keeps changing, since one rule's deed may be another's event."""
-        counter = None
-        while counter != (counter := ledger.highest_counter(self.db)):
-            for rule in rules.rules.all(self.db, status="on"):
-                if rule.trigger not in _WATCHING:
+        db, counter, now = self.db, None, self._look().now
+        # A schedule's next time stands until it comes, unless the clock or the zone is changed.
+        clock = (self._config, time.tzname, now.utcoffset())
+        stands, self._scheduled_by = clock == self._scheduled_by, clock
+        while counter != (counter := ledger.highest_counter(db)):
+            for rule in rules.rules.all(db, status="on"):
+                is_early = stands and rule.next_at and now < rule.next_at
+                if rule.trigger not in _WATCHING and not is_early:
                     self._follow(rule)
-        coming = (rule.next_at for rule in rules.rules.all(self.db, status="on"))
-        self._due = min([self._due, *filter(None, coming)])
+        self._due = min(self._due, rules.soonest(db) or self._due)
 
     def _follow(self, rule: Rule) -> None:
         db, lost = self.db, rule.mark.get("lost")
         try:
             firing.follow(self._look(), rule)
-        except (GrindError, OSError) as error:
+        except sqlite3.Error:
+            raise
+        except Exception as error:  # one rule must not keep the others and the reminders waiting
             self._complain(rule.id, f"Rule {rule.id}: {error}")
             if not lost:
                 rules.rules.update(db, rule, mark=rule.mark | {"lost": db.now().isoformat()})
@@ -187,9 +214,10 @@ def tick_and_work(db: Vault, settings: Settings) -> list[Job]:
         # What a job leaves to say is delivered after it.
         return job not in (done[-1:] if job.kind == "deliver" else done)
 
-    while job := next(filter(is_new, forge.tick()), None):
-        do_job(db, settings, job)
-        done.append(job)
+    while jobs := list(filter(is_new, forge.tick())):
+        for job in jobs:
+            do_job(db, settings, job)
+            done.append(job)
     return done
 
 

@@ -21,7 +21,7 @@ from grind_core.vault.rules import Firing, Rule, count_firings, firings, rules, 
 
 MOST_FAILURES = 3  # in a row
 LONGEST_CHAIN = 5
-MOST_AN_HOUR = 120
+MOST_AN_HOUR, HOUR = 120, timedelta(hours=1)
 LONGEST_OUTCOME = 4_000
 TRIAL = "trial"  # the key of a firing that will be taken back
 
@@ -70,7 +70,9 @@ def fire(seen: Look, rule: Rule, cause: Cause) -> Firing | None:
         return settle(db, firing, "missed", "Nothing was running at the time.")
     if objection:
         return settle(db, firing, "skipped", objection)
-    if count_firings(db, rule.id, db.now() - timedelta(hours=1)) > MOST_AN_HOUR:
+    # Weeks of work that are recorded in one go are no runaway. As messages or commands they are.
+    backlog = cause.happened - HOUR if rule.action in ("log", "complete") else None
+    if count_firings(db, rule.id, db.now() - HOUR, backlog) > MOST_AN_HOUR:
         pause(db, rule, f"it fired over {MOST_AN_HOUR} times in an hour")
         return settle(db, firing, "skipped", "The rule was paused.")
     return firing if rule.action in ("run", "ask") else act(seen, rule, firing)
@@ -100,9 +102,8 @@ def act(seen: Look, rule: Rule, firing: Firing, *, checked: bool = False) -> Fir
                 line = read_tags(rule.task)
                 title = shorten(line.title.replace("{what}", firing.cause), 1000)
                 seconds = rule.seconds if rule.trigger == "process" else 0
-                outcome = (
-                    f"Logged {title}, +{record_log(turn, title, seconds, line.skills, day).xp} XP"
-                )
+                logged = record_log(turn, title, seconds, line.skills, day)
+                outcome = f"Logged {title}, +{logged.xp} XP"
             else:
                 on = None if day == seen.today else str(day)
                 done = complete_quest(

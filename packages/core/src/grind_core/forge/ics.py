@@ -15,6 +15,8 @@ from grind_core.vault.calendars import Occurrence, midnight
 MOST_OCCURRENCES = 50_000
 _BEGIN, _END = "\nBEGIN:VEVENT", "\nEND:VEVENT"
 _TOO_OFTEN = ("SECONDLY", "MINUTELY")
+_UNUSED = re.compile(r"\n(ATTENDEE|ORGANIZER|DESCRIPTION|X-ALT-DESC|ATTACH|CREATED)[;:].*")
+_LONGEST_IN_A_SERIES = 100 * DAY
 
 
 class Reading(NamedTuple):
@@ -31,10 +33,9 @@ def read_events(content: bytes, first: date, last: date, calendar: Calendar) -> 
             "Use the calendar's iCal address or export, not its web page."
         )
     try:
-        parsed = icalendar.Calendar.from_ical(
-            _without_the_past(text, first).encode(), multiple=True
-        )
-    except (ValueError, KeyError, IndexError) as error:
+        needed = _UNUSED.sub("", _without_the_past(text, first))
+        parsed = icalendar.Calendar.from_ical(needed.encode(), multiple=True)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise GrindError(f"It is not valid iCalendar: {shorten(str(error), 200)}") from None
     if not parsed:
         raise GrindError("It is cut short: END:VCALENDAR is missing.")
@@ -57,19 +58,31 @@ def _unfolded(content: bytes) -> bytes:
 
 
 def _without_the_past(text: str, first: date) -> str:
-    """Years of single events that are over make up most of a calendar, and parsing is slow."""
+    """Years of events that are over make up most of a calendar, and parsing is slow."""
+    recently, long_ago = (f"{first - span:%Y%m%d}" for span in (2 * DAY, _LONGEST_IN_A_SERIES))
 
     def is_over(event: str) -> bool:
-        ended = re.search(r"\nDTEND[^\n]*:(\d{8})", event)
-        single = not any(f"\n{name}" in event for name in ("RRULE", "RDATE", "RECURRENCE-ID"))
-        return bool(single and ended and ended[1] < f"{first - 2 * DAY:%Y%m%d}")
+        ended = re.search(r"\nDTEND.*:(\d{8})", event)
+        if not ended or ended[1] >= recently or "\nRDATE" in event or "THISANDFUTURE" in event:
+            return False
+        # A series is over after its last turn, and an exception after the turn that it replaces.
+        lines = re.findall(r"\n(?:RRULE|RECURRENCE-ID).*", event)
+        days = (re.search(r"(?:UNTIL=|:)(\d{8})", line) for line in lines)
+        return all(day and day[1] < long_ago for day in days)
 
     head, *rest = text.split(_BEGIN)
-    parts = (piece.partition(_END) for piece in rest)
+    parts = [piece.partition(_END) for piece in rest]
+    over = {event for event, end, _ in parts if end and is_over(event)}
+    live = {_uid(event) for event, _, _ in parts if event not in over}
+    # A series stays as long as anything of it does, such as a turn that was put off by months.
+    over = {event for event in over if "\nRRULE" not in event or _uid(event) not in live}
     return head + "".join(
-        after if end and is_over(event) else f"{_BEGIN}{event}{end}{after}"
-        for event, end, after in parts
+        after if event in over else f"{_BEGIN}{event}{end}{after}" for event, end, after in parts
     )
+
+
+def _uid(event: str) -> str:
+    return event.partition("\nUID")[2].partition("\n")[0]
 
 
 def _series(whole: icalendar.Component) -> list[icalendar.Calendar]:

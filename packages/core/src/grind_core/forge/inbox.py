@@ -9,7 +9,7 @@ from grind_core.jsonable import jsonable
 from grind_core.text import one_line, shorten
 from grind_core.tools.approval import Answer, ApprovalRequest, as_answer
 from grind_core.vault import Vault
-from grind_core.vault.inbox import Question, questions
+from grind_core.vault.inbox import Question, questions, withdraw
 from grind_core.vault.reminders import reminders
 
 
@@ -34,7 +34,7 @@ def answer(db: Vault, id: int, given: Answer | bool) -> Question:
         question, choice = find_question(db, id), as_answer(given)
         if choice.choice in ("conversation", "always") and not question.request["rules"]:
             raise GrindError("This must be asked each time, so it takes only a plain yes or no.")
-        reminders.delete(db, key=f"question {id}")
+        reminders.delete(db, key=question.reminder_key)
         return questions.update(db, question, answer=jsonable(choice))
 
 
@@ -46,7 +46,7 @@ class Desk:
         self.parked = False
         with db.write():
             self.answered = questions.first(db, owner=owner)
-            questions.delete(db, owner=owner)
+            withdraw(db, owner)
 
     async def __call__(self, request: ApprovalRequest) -> Answer:
         question, self.answered = self.answered, None
@@ -63,10 +63,10 @@ class Desk:
         db, self.parked = self.db, True
         with db.write():
             asked = Question(0, db.now(), self.owner, self.source, jsonable(request))
-            id = questions.add(db, asked).id
+            asked = questions.add(db, asked)
             # The command or the diff stays off the phone.
             text = f"{shorten(one_line(self.source), 120)} needs approval for {request.tool}"
-            tell(db, "inbox", f"{text}: grind inbox", key=f"question {id}")
+            tell(db, "inbox", f"{text}: grind inbox", key=asked.reminder_key)
 
 
 def _shown(request: ApprovalRequest) -> tuple[object, ...]:

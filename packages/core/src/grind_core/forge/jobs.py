@@ -48,7 +48,7 @@ def pending_jobs(seen: Look) -> list[Job]:
     firsts = dict[int, Firing]()
     for firing in unfinished(db):
         firsts.setdefault(firing.rule, firing)
-    jobs += [rule_job(f.rule) for f in firsts.values() if not is_waiting(db, f"firing {f.id}")]
+    jobs += [rule_job(f.rule) for f in firsts.values() if not is_waiting(db, f.owner)]
     for delegation in delegations.all(db, status="working"):
         job = _delegation_job(delegation)
         if ready(seen, delegation):
@@ -60,24 +60,20 @@ def pending_jobs(seen: Look) -> list[Job]:
 
 def _delegation_job(delegation: Delegation) -> Job:
     """Two goals in one folder could collide, so they share a lock and take turns."""
-    return Job(
-        "delegation", delegation.id, f"folder-{zlib.crc32(ascii(delegation.workspace).encode())}"
-    )
+    folder = zlib.crc32(ascii(delegation.workspace).encode())
+    return Job("delegation", delegation.id, f"folder-{folder}")
+
+
+def command_line(db: Vault, module: str) -> list[str]:
+    # -P keeps the working folder, which may be anyone's, off the import path.
+    return [sys.executable, "-P", "-m", f"grind_core.forge.{module}", str(db.path.absolute())]
 
 
 def start_process(db: Vault, module: str, *words: str) -> "subprocess.Popen[bytes]":
     home = {"GRIND_HOME": str(data_dir())} if os.environ.get("GRIND_HOME") else {}  # made absolute
-    # -P keeps the working folder, which may be anyone's, off the import path.
     with journal_path(db).open("ab") as journal:
         return subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                f"grind_core.forge.{module}",
-                str(db.path.absolute()),
-                *words,
-            ],
+            [*command_line(db, module), *words],
             cwd="/",
             env=os.environ | home,
             stdin=subprocess.DEVNULL,

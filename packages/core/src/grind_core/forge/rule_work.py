@@ -19,14 +19,14 @@ async def work_through(db: Vault, settings: Settings, id: int, job: str) -> None
     """One rule's firings, in order. The caller holds the job's lock."""
     while (rule := rules.get(db, id)) and (left := unfinished(db, id)):
         firing = left[0]
-        if is_waiting(db, f"firing {firing.id}"):
+        if is_waiting(db, firing.owner):
             firings.update(db, firing, status="waiting")
             return
         if firing.status == "running":
             settle(db, firing, "failed", INTERRUPTED)
             continue
         with db.write():
-            desk = Desk(db, f"firing {firing.id}", f"Rule {rule.id}")
+            desk = Desk(db, firing.owner, f"Rule {rule.id}")
             firings.update(db, firing, status="running")
         try:
             with on_shift(db, job, rule.workspace, firing.chain):

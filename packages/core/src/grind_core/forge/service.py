@@ -2,14 +2,13 @@
 
 import os
 import plistlib
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 from grind_core.errors import GrindError
 from grind_core.forge.journal import journal_path
-from grind_core.text import one_line
+from grind_core.trust.system_programs import run_system_program
+from grind_core.trust.workspace import system_program, workspace_at
 from grind_core.vault import Vault
 
 UNIT, LABEL = "grind.service", "grind.daemon"
@@ -34,13 +33,14 @@ WantedBy=default.target
 def service_path() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/LaunchAgents" / f"{LABEL}.plist"
-    return (
-        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user" / UNIT
-    )
+    settings = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(settings, "systemd/user", UNIT)
 
 
 def service_text(db: Vault) -> str:
-    command = [sys.executable, "-P", "-m", "grind_core.forge.daemon", str(db.path.absolute())]
+    from grind_core.forge.jobs import command_line
+
+    command = command_line(db, "daemon")
     carried = {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
     if "GRIND_HOME" in carried:
         carried["GRIND_HOME"] = str(db.path.absolute().parent)
@@ -94,16 +94,16 @@ def uninstall() -> Path:
 
 def _controller() -> str:
     name = "launchctl" if sys.platform == "darwin" else "systemctl"
-    if program := shutil.which(name):
-        return program
+    if system_program(name, (workspace_at(),)):
+        return name
     raise GrindError(f"There is no {name} here. Have cron run `grind forge tick` each minute.")
 
 
 def _control(*words: str, may_fail: bool = False) -> None:
-    done = subprocess.run([_controller(), *words], stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode and not may_fail:
-        said = one_line(done.stderr.decode(errors="replace"))
-        raise GrindError(f"`{Path(_controller()).name} {' '.join(words)}` failed: {said}")
+    name = _controller()
+    failure = run_system_program(name, words, [workspace_at()], seconds=100).failure
+    if failure and not may_fail:
+        raise GrindError(f"`{name} {' '.join(words)}` failed: {failure}")
 
 
 def _quoted(word: str) -> str:

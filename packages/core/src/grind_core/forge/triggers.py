@@ -11,10 +11,11 @@ from grind_core.actions import repositories
 from grind_core.actions.finding import title_of
 from grind_core.actions.rules import FACT_EVENTS, commit_mark, game_mark
 from grind_core.actions.timetables import next_after
-from grind_core.actions.turn import Look
+from grind_core.actions.turn import LEFT_TO_THE_COMPANION, Look
 from grind_core.actions.watched_files import newest_change
 from grind_core.display.agenda import moment_name
 from grind_core.forge import shifts
+from grind_core.game.facts import Fact
 from grind_core.jsonable import jsonable
 from grind_core.vault import ledger
 from grind_core.vault.rules import Rule, facts_after, firing_behind
@@ -43,6 +44,8 @@ def look_for(seen: Look, rule: Rule) -> Found:
 def _schedule(seen: Look, rule: Rule) -> Found:
     """Of the times that have passed, only the last fires, and only within its grace."""
     now, after = seen.db.now(), datetime.fromisoformat(rule.mark["after"])
+    if now < after:  # the clock was wrong, and has been put back
+        return Found([], {"after": jsonable(now)})
 
     def following(moment: datetime) -> datetime | None:
         found = next_after(rule.timetable or {}, moment, seen.calendar)
@@ -57,7 +60,8 @@ def _schedule(seen: Look, rule: Rule) -> Found:
     causes = []
     if first != latest:
         more = " and after" if following(first) not in (None, latest) else ""
-        causes.append(Cause(jsonable(first), moment_name(first, seen) + more, first, missed=True))
+        key = f"missed {jsonable(first)}"
+        causes.append(Cause(key, moment_name(first, seen) + more, first, missed=True))
     if latest:
         causes.append(Cause(jsonable(latest), moment_name(latest, seen), latest))
     return Found(causes, {"after": jsonable(now)})
@@ -127,8 +131,9 @@ def _events(seen: Look, rule: Rule) -> Found:
     with db.read():
         mark, news = game_mark(db), facts_after(db, before["counter"])
 
-    def chain_of(*batches: str) -> tuple[int, ...]:
-        found = filter(None, (firing_behind(db, batch) for batch in dict.fromkeys(batches)))
+    def chain_of(*facts: Fact) -> tuple[int, ...]:
+        batches = dict.fromkeys(fact.batch for fact in facts if fact.actor == "rule")
+        found = filter(None, (firing_behind(db, batch) for batch in batches))
         return tuple(dict.fromkeys(id for firing in found for id in firing.chain))
 
     if rule.watch in FACT_EVENTS:
@@ -138,16 +143,16 @@ def _events(seen: Look, rule: Rule) -> Found:
                 f"{fact.subject} {fact.payload.get('occurrence', fact.id)}",
                 title_of(seen, fact),
                 fact.recorded_at,
-                chain_of(fact.batch),
+                chain_of(fact),
             )
             for fact in news
-            if fact.kind == FACT_EVENTS[rule.watch] and fact.actor != "delegate"
+            if fact.kind == FACT_EVENTS[rule.watch] and fact.actor != LEFT_TO_THE_COMPANION
         ]
     else:
         reached = [f"level {mark['level']}"] if mark["level"] > before["level"] else []
         won = [name for name in mark["won"] if name not in before["won"]]
         names = (reached if rule.watch == "level-up" else won) if news else []
-        causes = [Cause(name, name, db.now(), chain_of(*(f.batch for f in news))) for name in names]
+        causes = [Cause(name, name, db.now(), chain_of(*news)) for name in names]
     return Found([cause for cause in causes if _matches(rule, cause.what)], mark)
 
 

@@ -15,7 +15,6 @@ from grind_core.forge.journal import note
 from grind_core.forge.locks import holding
 from grind_core.settings import Settings, load_settings
 from grind_core.vault import Vault, open_vault
-from grind_core.vault.calendars import feeds
 
 
 def do_job(db: Vault, settings: Settings, job: Job) -> None:
@@ -24,10 +23,9 @@ def do_job(db: Vault, settings: Settings, job: Job) -> None:
         if mine and job.kind == "deliver":
             delivery.deliver(db, settings)
         elif mine and job.kind == "calendars":
-            for feed in (feed for feed in feeds.all(db) if calendars.is_due(db, feed)):
-                fresh = calendars.refresh(Look(db, calendar_of(settings)), feed)
-                if fresh.problem and fresh.problem != feed.problem:
-                    note(db, f"Calendar {feed.name}: {fresh.problem}")
+            for was, feed in calendars.refresh_those_due(Look(db, calendar_of(settings))):
+                if feed.problem and feed.problem != was.problem:
+                    note(db, f"Calendar {feed.name}: {feed.problem}")
         elif mine:
             asyncio.run(_with_tools(db, settings, job))
 

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 
 from grind_core.vault.connection import Vault
-from grind_core.vault.records import Records
+from grind_core.vault.records import Records, stored
 
 
 class Feed(NamedTuple):
@@ -32,6 +32,11 @@ feeds, occurrences = Records("calendars", Feed), Records("events", Occurrence)
 
 def midnight(day: date) -> datetime:
     return datetime.combine(day, time(), UTC)
+
+
+def count_coming(db: Vault, feed: Feed) -> int:
+    query = "SELECT count(*) FROM events WHERE calendar = ? AND ends >= ?"
+    return int(db.sql.execute(query, (feed.id, stored(db.now()))).fetchone()[0])
 
 
 def during(db: Vault, day: date, begins: datetime, ends: datetime) -> list[Occurrence]:

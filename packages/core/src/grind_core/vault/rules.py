@@ -45,6 +45,10 @@ class Firing(NamedTuple):
     batch: str | None = None
     conversation: str | None = None
 
+    @property
+    def owner(self) -> str:
+        return f"firing {self.id}"
+
 
 class Shift(NamedTuple):
     """Its times are the system's, since they are compared with those of files."""
@@ -64,6 +68,12 @@ rules, firings, shifts = (
 )
 
 
+def soonest(db: Vault) -> datetime | None:
+    """When the next schedule falls due."""
+    found = rules.select(db, "status = 'on' AND next_at NOT NULL", order="next_at LIMIT 1")
+    return found[0].next_at if found else None
+
+
 def unfinished(db: Vault, rule: int | None = None) -> list[Firing]:
     return firings.select(db, f"{UNFINISHED} AND rule = coalesce(?, rule)", rule)
 
@@ -72,9 +82,11 @@ def latest_firings(db: Vault, rule: int | None, most: int) -> list[Firing]:
     return firings.select(db, "rule = coalesce(?, rule)", rule, order=f"id DESC LIMIT {most:d}")
 
 
-def count_firings(db: Vault, rule: int, since: datetime) -> int:
-    query = "SELECT count(*) FROM firings WHERE rule = ? AND at >= ? AND status != 'skipped'"
-    return int(db.sql.execute(query, (rule, stored(since))).fetchone()[0])
+def count_firings(db: Vault, rule: int, since: datetime, happened: datetime | None = None) -> int:
+    """With `happened`, only those whose cause came no earlier than that."""
+    where = "rule = ? AND at >= ? AND happened >= coalesce(?, '') AND status != 'skipped'"
+    values = rule, stored(since), stored(happened)
+    return int(db.sql.execute(f"SELECT count(*) FROM firings WHERE {where}", values).fetchone()[0])
 
 
 def firing_behind(db: Vault, batch: str) -> Firing | None:
