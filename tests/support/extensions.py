@@ -1,6 +1,7 @@
 """Turns on the scripted model, in a scratch project."""
 
 import json
+import threading
 from pathlib import Path
 from textwrap import dedent
 
@@ -29,6 +30,12 @@ def notices(turn):
 
 def outputs(turn):
     return [result.output for result in turn.results]
+
+
+def wait_for_game_hooks():
+    for thread in threading.enumerate():
+        if thread.name == "game-hooks":
+            thread.join()
 
 
 class Talk:
@@ -65,7 +72,7 @@ def project(monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setattr(game_hooks, "_callbacks", [])
     yield folder
-    game_hooks.wait_for_game_hooks()
+    wait_for_game_hooks()
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from grind_core.vault import backups
 from grind_core.vault.trust import set_trust_level
 from grind_tui import alongside
 from grind_tui.widgets.transcript.scribe import Scribe
+from tests.support.extensions import wait_for_game_hooks
 from tests.support.gate import needs_sandbox
 
 
@@ -142,7 +143,7 @@ async def test_ticking_a_quest_off_fires_its_hook(using, add, configure, tmp_pat
     async with using() as user:
         await user.press("f2", "space")
         await user.see("✓ Read")
-        game_hooks.wait_for_game_hooks()
+        wait_for_game_hooks()
     assert json.loads(heard.read_text())["title"] == "Read"
 
 

@@ -13,13 +13,13 @@ from grind_core.actions.turn import begin
 from grind_core.agent import compact_conversation
 from grind_core.errors import GrindError
 from grind_core.extensions.closing import close_extensions, end_conversation
-from grind_core.extensions.game_hooks import wait_for_game_hooks, watch_game
+from grind_core.extensions.game_hooks import watch_game
 from grind_core.extensions.hooks import Hook, Verdict, hook
 from grind_core.settings import load_settings
 from grind_core.settings.extensions import HookEvent
 from grind_core.testing import ScriptedModel, call, collect
 from grind_core.tools.executor import GateHooks
-from tests.support.extensions import notices, outputs, write
+from tests.support.extensions import notices, outputs, wait_for_game_hooks, write
 from tests.support.gate import User, git
 
 WRITE = call("write_file", path="new.txt", content="x")

@@ -20,6 +20,7 @@ from tests.support.extensions import NOTES_SERVER, notices, outputs, write
 from tests.support.gate import User
 from tests.support.keyring import memory_keyring
 from tests.support.mcp_servers import notes_server, over_http
+from tests.support.pages import Pages
 
 ADD = call("use_tool", name="mcp__notes__add", input={"a": 2, "b": 3})
 SAVE = tool_names("notes", ["notes.save"])["notes.save"]
@@ -218,3 +219,22 @@ def test_adding_from_a_file_is_all_or_nothing(grind, project):
     assert checked.status == 1 and json.loads(checked.out)[0]["problem"]
     assert "no keyring" in grind("mcp", "add", "x", "-e", "TOKEN=abcdefghij", "--", "cat").err
     assert grind("mcp", "add", "x").status == 2
+
+
+def test_adding_from_a_file_takes_all_or_none(grind, tmp_path):
+    servers = {
+        "off": {"command": "x", "enabled": False},
+        "keyed": {"command": "x", "disabled": True, "env": {"API_KEY": "0123456789"}},
+    }
+    file = write(tmp_path / "mcp.json", {"mcpServers": servers})
+    assert "no keyring" in grind("mcp", "add", "--from", file).err
+    assert grind("mcp", "list", "--json").json == []
+    assert grind("mcp", "add", "off", "--from", file, "--json").json[0]["disabled"]
+    assert "There is no file" in grind("mcp", "add", "--from", tmp_path / "other.json").err
+
+
+@pytest.mark.parametrize("words", ["URL --env A=1", "URL more", "--header A:1 -- false"])
+def test_an_option_that_would_be_dropped_is_refused(grind, words):
+    with Pages() as pages:
+        line = words.replace("URL", pages.serve("/mcp", ""))
+        assert grind("mcp", "add", "wiki", *line.split()).status == 2

@@ -2,9 +2,8 @@ import asyncio
 
 import pytest
 
-from grind_core.extensions.game_hooks import wait_for_game_hooks
 from grind_core.testing import call
-from tests.support.extensions import notices, outputs, write
+from tests.support.extensions import notices, outputs, wait_for_game_hooks, write
 from tests.support.gate import User
 
 

@@ -49,6 +49,30 @@ class Pair(ScriptedModel):
         return await self.inner.reply(request, on_delta)
 
 
+async def test_it_goes_by_the_name_in_its_file(talk, define, grind):
+    define("name: Code Reviewer", "review/01-general"), define("name: code-reviewer", "second")
+    assert outputs(await talk("Go", task("code-reviewer"), "Fine.")) == ["Fine."]
+    listed = grind("extensions", "--json").json
+    named = {part["name"] for part in listed["extensions"] if part["origin"] == "user"}
+    assert named == {"worker", "code-reviewer"} and "second.md is left out" in listed["problems"][0]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "tools:\n  write: false\n  grep: true",
+        'tools: {"grep": true, "write": false}',
+        "tools:\n# only to look\n  - Read",
+        "tools:\N{NO-BREAK SPACE}[Read]",
+        "readonly: true",
+    ],
+)
+async def test_a_tool_that_its_file_takes_away_stays_away(talk, define, fields):
+    talk.trust(4), define(fields)
+    await talk("Go", task(), "Done.")
+    assert "read_file" in talk.offered(1) and "write_file" not in talk.offered(1)
+
+
 async def test_it_works_apart_and_only_its_report_comes_back(talk, db):
     talk.trust(3)
     turn = await talk(

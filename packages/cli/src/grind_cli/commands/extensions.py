@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from grind_core.extensions.inventory import Part
 
 PANEL = "Companion"
-command = typer.Typer(add_completion=False)
+command = typer.Typer(add_completion=False, rich_markup_mode="markdown")
 
 
 @command.callback(invoke_without_command=True)
@@ -49,8 +49,8 @@ def list_(as_json: AsJson = False) -> None:
 
 @command.command()
 def install(
-    folder: Annotated[Path, typer.Argument(help="A plugin, or one agent skill.")],
-    name: Annotated[str | None, typer.Option(help="By default, the folder's.")] = None,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A plugin, or one agent skill.")],
+    name: Annotated[str | None, typer.Option(help="Default: the folder's.")] = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -70,7 +70,10 @@ def install(
 
 
 @command.command()
-def remove(name: str, as_json: AsJson = False) -> None:
+def remove(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The plugin's.")],
+    as_json: AsJson = False,
+) -> None:
     """Delete an installed plugin."""
     from grind_core.extensions import plugins
 

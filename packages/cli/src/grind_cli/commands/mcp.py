@@ -21,12 +21,13 @@ command = typer.Typer(
     help="Play from other agents, or give the companion an MCP server's tools.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode="markdown",
 )
 
 
 @command.command()
 def serve() -> None:
-    """Offer the quest, timer and insight tools over stdio."""
+    """Offer the quest, timer and insight tools over stdio. Your editor or agent runs this."""
     import asyncio
 
     from grind_core.extensions import mcp_server
@@ -41,17 +42,31 @@ def serve() -> None:
 
 @command.command()
 def add(
-    name: Annotated[str | None, typer.Argument(help="Such as git.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Yours to choose, such as git.")
+    ] = None,
     target: Annotated[
-        list[str] | None, typer.Argument(metavar="URL | -- COMMAND", help="Where it is.")
+        list[str] | None,
+        typer.Argument(
+            metavar="URL | -- COMMAND", help="Its address, or after `--` what starts it."
+        ),
     ] = None,
     transport: Annotated[
         Literal["stdio", "http", "sse"] | None, typer.Option(help="If the URL does not tell.")
     ] = None,
-    env: Annotated[list[str] | None, typer.Option("--env", "-e", metavar="NAME=VALUE")] = None,
-    header: Annotated[list[str] | None, typer.Option("--header", metavar="'NAME: VALUE'")] = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option("--env", "-e", metavar="NAME=VALUE", help="A variable for its command."),
+    ] = None,
+    header: Annotated[
+        list[str] | None,
+        typer.Option("--header", metavar="'NAME: VALUE'", help="To send to its URL."),
+    ] = None,
     level: Annotated[
-        int | None, typer.Option(help="The trust that its tools need. Below 3 they do not ask.")
+        int | None,
+        typer.Option(
+            min=1, max=4, help="The trust that its tools need. Default: 3. Below 3 they do not ask."
+        ),
     ] = None,
     file: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="Copy from mcpServers JSON.")
@@ -62,14 +77,17 @@ def add(
     from grind_core.extensions.bundles import server_entries
     from grind_core.extensions.mcp_setup import add_servers, anchored
 
+    is_url = bool(target and target[0].startswith(("http://", "https://")))
+    if (env and (is_url or file)) or (header and not is_url):
+        raise typer.BadParameter("--env goes only with a command, and --header only with a URL.")
     if file and not target:
         entries = server_entries(file.expanduser())
         entries = {key: entry for key, entry in entries.items() if name in (None, key)}
         if not entries:
             raise typer.BadParameter(f"{file} lists no {name or 'servers'}", param_hint="--from")
-    elif file or not name or not target:
-        raise typer.BadParameter("give a name and then a URL or `-- COMMAND`, or else --from FILE")
-    elif target[0].startswith(("http://", "https://")):
+    elif file or not name or not target or (is_url and target[1:]):
+        raise typer.BadParameter("Give a name and then one URL or `-- COMMAND`, or --from FILE.")
+    elif is_url:
         entries = {name: {"url": target[0], "headers": _pairs(header, ":", "--header")}}
     else:
         program, *args = map(anchored, target)
@@ -87,7 +105,7 @@ def add(
 
 @command.command("list")
 def list_(
-    check: Annotated[bool, typer.Option("--check", help="Connect to each, and say how.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Connect to each one now.")] = False,
     tools: Annotated[bool, typer.Option("--tools", help="Name each tool.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -103,7 +121,10 @@ def list_(
 
 
 @command.command()
-def remove(name: str, as_json: AsJson = False) -> None:
+def remove(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As `grind mcp list` shows it.")],
+    as_json: AsJson = False,
+) -> None:
     """Take a server out of config.toml."""
     from grind_core.extensions.mcp_setup import remove_server
 

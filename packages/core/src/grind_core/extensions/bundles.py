@@ -71,13 +71,21 @@ class Bundle:
                 self.add_sheets(sheets, folder / name, f"{name}:")
 
     def _keep(self, sheets: dict[str, Sheet], name: str, file: Path) -> None:
-        sheet = Sheet(re.sub(r"[^\w:.]+", "-", name.lower()), file, self.source.origin)
+        sheet = Sheet(_as_name(name), file, self.source.origin)
         try:
             if sheet.origin != SHIPPED and not sheet.body:
                 raise GrindError(f"{file} holds no instructions.")
+            if sheet.origin != SHIPPED and sheets is self.subagents:
+                sheet = sheet._replace(name=_as_name(sheet.field("name")).strip("-") or sheet.name)
+                if other := sheets.get(sheet.name):
+                    raise GrindError(f"{file} is left out: {other.path} has the name {other.name}.")
             sheets[sheet.name] = sheet
         except GrindError as error:
             self.problems.append(str(error))
+
+
+def _as_name(written: str) -> str:
+    return re.sub(r"[^\w:.]+", "-", written.lower())
 
 
 def read_bundle(source: Source) -> Bundle:
@@ -114,6 +122,7 @@ def server_entries(file: Path) -> dict[str, Any]:
             if (ours := _OTHER_SPELLINGS.get(key, key)) in McpServer.model_fields
             and value is not None
         }
+        | ({"disabled": True} if entry.get("enabled") is False else {})
         for name, entry in found.items()
     }
 

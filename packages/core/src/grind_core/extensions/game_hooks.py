@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from grind_core.extensions.hooks import Hook
     from grind_core.settings.extensions import HookEvent
 
+IN_HOOK = "GRIND_IN_HOOK"  # set for a hook's command
 News = list[tuple["HookEvent", dict[str, Any]]]
 # Set by a companion's turn, which fires its own hooks. It answers False once it is over.
 listener: ContextVar[Callable[[Turn], bool] | None] = ContextVar("listener", default=None)
@@ -37,11 +38,6 @@ def watching() -> list["Hook"]:
     return list(_callbacks)
 
 
-def wait_for_game_hooks() -> None:
-    while _firing:
-        _firing.pop().join()
-
-
 def news_of(turn: Turn) -> News:
     news: News = []
     for fact in turn.completed:
@@ -58,7 +54,7 @@ def news_of(turn: Turn) -> News:
 
 def _notice(turn: Turn) -> None:
     # What a hook does sets off no hook, or one could feed itself for ever.
-    if turn.actor == "import" or inside_hook.get() or os.environ.get("GRIND_IN_HOOK"):
+    if turn.actor == "import" or inside_hook.get() or os.environ.get(IN_HOOK):
         return
     if (listen := listener.get()) and listen(turn):
         return
@@ -67,7 +63,7 @@ def _notice(turn: Turn) -> None:
         import concurrent.futures.thread  # noqa: F401
 
         earlier = _firing[-1:]
-        thread = threading.Thread(target=_fire, args=(turn, news, earlier))
+        thread = threading.Thread(name="game-hooks", target=_fire, args=(turn, news, earlier))
         _firing[:] = [thread]
         thread.start()
 

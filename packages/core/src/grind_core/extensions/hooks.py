@@ -14,8 +14,8 @@ from typing import Any, get_args
 from grind_core.errors import GrindError
 from grind_core.extensions.bundles import USER, Source
 from grind_core.extensions.catalog import Catalog
-from grind_core.extensions.game_hooks import inside_hook
-from grind_core.extensions.programs import IN_HOOK, Surroundings, run_program
+from grind_core.extensions.game_hooks import IN_HOOK, inside_hook
+from grind_core.extensions.programs import Surroundings, run_program
 from grind_core.extensions.tool_lists import is_listed
 from grind_core.jsonable import jsonable
 from grind_core.settings.extensions import GUARDS, HookCommand, HookEvent

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grind_core.errors import GrindError
 from grind_core.extensions.bundles import USER, checked
 from grind_core.extensions.catalog import Catalog
-from grind_core.extensions.programs import is_secret
+from grind_core.extensions.programs import SCHEME, is_secret
 from grind_core.settings.editing import set_setting
 from grind_core.settings.extensions import McpServer
 from grind_core.tools.tool import Json
@@ -28,16 +28,21 @@ def add_servers(catalog: Catalog, entries: dict[str, Json]) -> Added:
         for name, entry in entries.items()
     }
     for name in servers:
-        if not name.strip("-") or name in catalog.settings.mcp_servers:
+        if not name.strip("-"):
+            raise GrindError("Give the server a name of letters or digits, such as git.")
+        if name in catalog.settings.mcp_servers:
             cure = f"Choose another, or first run `grind mcp remove {name}`"
-            raise GrindError(f'The name "{name}" is taken or empty. {cure}.')
+            raise GrindError(f'The name "{name}" is taken. {cure}.')
     notes: list[str] = []
-    for name, server in servers.items():
-        written = server.model_dump(mode="json", exclude_defaults=True)
+    tables = {
+        n: server.model_dump(mode="json", exclude_defaults=True) for n, server in servers.items()
+    }
+    for name, written in tables.items():
         for table in written.keys() & {"env", "headers"}:
             written[table] = {k: _put_away(name, k, v, notes) for k, v in written[table].items()}
+    for name, written in tables.items():
         set_setting(f"mcp_servers.{name}", written)
-        trust.log(catalog.db, "changed", f"add MCP server {name} at level {server.level}")
+        trust.log(catalog.db, "changed", f"add MCP server {name} at level {servers[name].level}")
     return Added(list(servers), notes)
 
 
@@ -64,7 +69,7 @@ def _put_away(server: str, key: str, value: str, notes: list[str]) -> str:
     if "${" in value or not value or not is_secret(key, value):
         return value
     name = re.sub(r"[^A-Z0-9]+", "_", f"MCP_{server}_{key}".upper())
-    scheme = found[0] if (found := re.match(r"(?i)(bearer|basic|token) +", value)) else ""
+    scheme = found[0] if (found := SCHEME.match(value)) else ""
     try:
         set_secret(name, value.removeprefix(scheme))
     except GrindError:

@@ -17,7 +17,7 @@ from grind_core.trust import secrets
 from grind_core.trust.workspace import real
 
 MOST_OUTPUT = 1_000_000  # bytes
-IN_HOOK = "GRIND_IN_HOOK"
+SCHEME = re.compile(r"(?i)^(bearer|basic|token) +")  # before a secret in a header
 _PLACEHOLDER = re.compile(r"\$\{(?:(secret|env):)?(\w+)(?::-([^}]*))?\}")
 
 
@@ -53,7 +53,7 @@ class Surroundings(NamedTuple):
         filled = {name: self.fill(value) for name, value in settings.items()}
         for name, value in filled.items():
             if is_secret(name, value):
-                secrets.conceal(name, re.sub(r"(?i)^(bearer|basic|token) +", "", value))
+                secrets.conceal(name, SCHEME.sub("", value))
         return filled
 
     def word(self, text: str) -> str:

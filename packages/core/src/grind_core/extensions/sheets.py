@@ -11,6 +11,7 @@ from grind_core.text import one_line
 LARGEST = 500_000  # bytes
 _FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n(?:[ \t-].*|$))*)", re.MULTILINE)
+_SWITCH = re.compile(r"""(?im)(?:^|[{,])\s*["']?([\w*.-]+)["']?[ \t]*:[ \t]*(true|false)\b""")
 
 
 class Contents(NamedTuple):
@@ -19,7 +20,7 @@ class Contents(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """Named by its path, so that nothing is read until it is needed."""
+    """Nothing is read until it is needed."""
 
     name: str
     path: Path
@@ -48,8 +49,10 @@ class Sheet(NamedTuple):
 
 
 def read_text(path: Path) -> str:
-    if not path.is_file() or path.stat().st_size > LARGEST:
-        raise GrindError(f"{path} is not a file of at most {LARGEST // 1000} KB.")
+    if not path.is_file():
+        raise GrindError(f"There is no file {path}.")
+    if path.stat().st_size > LARGEST:
+        raise GrindError(f"{path} is too large: the most is {LARGEST // 1000} KB.")
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
@@ -64,10 +67,19 @@ def _read(path: Path, changed: int) -> Contents:
         if re.match(r"\s*---\s*\n[\w-]+:", text):
             raise GrindError(f"{path} opens its fields with --- and never closes them.")
         return Contents({}, text.strip())
-    fields = {
-        re.sub(r"(?<=[a-z])(?=[A-Z])|_", "-", name).lower(): _value(name, written)
-        for name, written in _FIELD.findall(front[1])
+    lines = re.sub(r"(?m)^#.*", "", front[1].replace("\N{NO-BREAK SPACE}", " "))
+    written = {
+        re.sub(r"(?<=[a-z])(?=[A-Z])|_", "-", name).lower(): value
+        for name, value in _FIELD.findall(lines)
     }
+    fields = {name: _value(name, value) for name, value in written.items()}
+    # Other agents' ways of taking tools away, which must not be read as giving them.
+    if switches := _SWITCH.findall(written.get("tools", "")):
+        off = [name for name, state in switches if state.lower() == "false"]
+        off.append(fields.get("disallowed-tools", ""))
+        fields |= {"tools": "", "disallowed-tools": ", ".join(filter(None, off))}
+    if "readonly" in fields:
+        fields.setdefault("read-only", fields["readonly"])
     return Contents(fields, text[front.end() :].strip())
 
 
