@@ -35,6 +35,8 @@ from tests.support.chat import MODELS, environment
 from tests.support.strict_api import Call, Reply, StrictApi
 
 STEPS = 200
+CLIENTS = {"anthropic": "Anthropic", "openai": "OpenAI"}
+SPARINGLY = "import grind_core.models.lean_sdk as lean; lean.import_sdks_sparingly()"
 SENTENCE = "A sentence of the length that people and companions tend to write in a chat. " * 2
 
 
@@ -126,23 +128,28 @@ async def start(db, options, arrived):
     compile_sources()
     for wire, model in MODELS.items():
         sdk = "anthropic" if wire == "messages" else "openai"
-        floor = f"import gc; gc.disable(); import {sdk}, os; os._exit(0)"
+        floors = {
+            f"import {sdk}": f"import {sdk}",
+            "as Grind imports it": f"{SPARINGLY}; import {sdk}; {sdk}.Async{CLIENTS[sdk]}",
+        }
         lines = {"grind": [*GRIND, "ask", "hello", "--model", model]}
         for name, line in (("llm", llm_line), ("pi", pi_line)):
             if program := getattr(options, name):
                 lines[name] = line(program, wire, db.path.parent / name)
-        times, theirs = {name: [] for name in lines}, []
+        times, theirs = {name: [] for name in lines}, {name: [] for name in floors}
         for _ in range(3 * options.rounds):
-            began = time.monotonic()
-            subprocess.run([sys.executable, "-c", floor], check=True)
-            theirs.append(1000 * (time.monotonic() - began))
+            for name, code in floors.items():
+                began, code = time.monotonic(), f"import gc, os; gc.disable(); {code}; os._exit(0)"
+                subprocess.run([sys.executable, "-c", code], check=True)
+                theirs[name].append(1000 * (time.monotonic() - began))
             for name, line in lines.items():
                 began = time.monotonic()
                 said = subprocess.check_output(line, input=b"", cwd=db.path.parent)
                 assert b"That is all." in said, (name, said)
                 times[name].append(1000 * (arrived.value - began))
-        took, least = median(times.pop("grind")), median(theirs)
-        print(f"  {wire:12} {took:4.0f} ms, {sdk} {least:4.0f} ms  {verdict(took / least, 1.25)}")
+        took, (plain, sparing) = median(times.pop("grind")), map(median, theirs.values())
+        print(f"  {wire:12} {took:4.0f} ms, {sdk} {plain:4.0f} ms  {verdict(took / plain, 1.25)}")
+        print(f"    as Grind imports it {sparing:4.0f} ms; Grind takes {took / sparing:.2f}×")
         for name, taken in times.items():
             print(f"    {name:10} {median(taken):4.0f} ms; Grind takes {took / median(taken):.2f}×")
 

@@ -3,6 +3,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from grind_core.vault.trust import set_trust_level
 from tests.support.chat import MODELS, api  # noqa: F401
 from tests.support.extensions import project, write  # noqa: F401
@@ -56,14 +58,21 @@ def test_the_doctor_checks_extensions(grind, home, project, configure):
     assert "no-such-program" in absent and "grind secret set WIKI" in unset
 
 
-def test_asking_leaves_the_sdks_typed_models_until_they_are_wanted(api, project):
+@pytest.mark.parametrize(
+    ("wire", "sdk", "unused"),
+    [("messages", "anthropic", "Skill"), ("responses", "openai", "Image")],
+)
+def test_asking_leaves_the_sdks_typed_models_until_they_are_wanted(api, project, wire, sdk, unused):
     api.script.extend([Reply(status=500, headers={"Retry-After": "0"}), Reply("Hello.")])
     program = f"""
-import sys
-from grind_cli.app import run
-assert run(["ask", "hi", "--model", "{MODELS["responses"]}"]) == 0
-assert "openai.types.image" not in sys.modules
-from openai.types import Image
+import contextlib, sys, grind_cli
+sys.argv[1:] = ["ask", "hi", "--model", "{MODELS[wire]}"]
+with contextlib.suppress(SystemExit):
+    grind_cli.main()
+assert "{sdk}.types.{unused.lower()}" not in sys.modules
+from {sdk}.types import {unused}  # as a plugin might
+from {sdk} import *
+Client(api_key="none").models
 """
     ran = subprocess.run([sys.executable, "-c", program], input="", capture_output=True, text=True)
     assert (ran.returncode, ran.stdout) == (0, "Hello.\n"), ran.stderr

@@ -17,7 +17,9 @@ def main() -> None:
             gc.freeze()
             return
     from grind_cli.app import run
+    from grind_core.models.lean_sdk import import_sdks_sparingly
 
+    import_sdks_sparingly()
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -39,11 +39,9 @@ def command(
     from grind_cli.turns import show_turn
     from grind_core.agent import run_agent
     from grind_core.agent.choice import OFFLINE, chosen_model
-    from grind_core.models.lean_sdk import defer_sdk_types
     from grind_core.settings import load_settings
     from grind_core.settings.agent import parse_thinking
 
-    defer_sdk_types()
     try:
         level = None if thinking is None else parse_thinking(thinking)
     except ValueError as error:
