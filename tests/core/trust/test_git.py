@@ -1,5 +1,6 @@
 """Everyday git in the sandbox: beside hidden files, from a subfolder, and in a worktree."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -107,6 +108,22 @@ async def test_pointing_at_another_repository_does_not_open_it(db, repository):
         (workspace / ".git").write_text(f"gitdir: {repository / target}\n")
         assert (await Companion(db, workspace, 4).bash(command="git tag planted")).is_error
     assert git(repository, "tag") == ""
+
+
+@pytest.mark.parametrize("hooks", [".git/hooks", "tools/hooks"])
+async def test_a_hook_cannot_be_made_even_for_a_moment(db, repository, hooks):
+    shutil.rmtree(repository / ".git/hooks")
+    git(repository, "config", "core.hooksPath", hooks)
+    command = f"mkdir -p {hooks}; touch {hooks}/pre-commit; ls {hooks}; git status -s"
+    result = await Companion(db, repository, 4).bash(command=command)
+    assert "Read-only file system" in result.output
+    assert not any((repository / hooks).iterdir())
+
+
+async def test_a_command_that_diverts_git_is_stopped(db, repository):
+    result = await Companion(db, repository, 4).bash(command="touch .git/commondir; sleep 200")
+    assert "send git to other hooks" in result.output
+    assert not (repository / ".git/commondir").exists()
 
 
 async def test_things_are_put_right_even_if_grind_is_killed(with_env_files):

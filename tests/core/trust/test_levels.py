@@ -1,6 +1,7 @@
 """The ladder, through `run_agent` and a scripted model."""
 
 import sys
+from itertools import product
 
 import pytest
 
@@ -59,8 +60,15 @@ TABLE = [
 
 
 @needs_sandbox
-@pytest.mark.parametrize("someone", ["approves", "denies", "is absent"])
-@pytest.mark.parametrize("level", [1, 2, 3, 4])
+@pytest.mark.parametrize(
+    ("level", "someone", "wire"),
+    [
+        *product([1, 2, 3, 4], ["approves", "denies", "is absent"], ["messages"]),
+        # The gate never sees the format, so the others take each level once.
+        *((level, "approves", "responses") for level in (1, 2, 3, 4)),
+        *((level, "is absent", "completions") for level in (1, 2, 3, 4)),
+    ],
+)
 async def test_each_tool_at_each_level(chat, db, project, pages, engine, level, someone):
     notes = project.parent / "notes"
     notes.mkdir()
@@ -94,7 +102,7 @@ async def test_each_tool_at_each_level(chat, db, project, pages, engine, level, 
     effects += ["2" in (project / "a.txt").read_text()]
     effects += [(project / name).exists() for name in ("c.txt", "d.txt")]
     assert effects == ran[-8:]
-    offered = {tool["name"] for tool in chat.body["tools"]}
+    offered = {tool.get("function", tool)["name"] for tool in chat.body["tools"]}
     assert offered.isdisjoint(name for name, _, row in TABLE if row.split()[level - 1] == "locked")
     assert ("needs trust level 3" in chat.sent) == (level < 3)
     assert not chat.api.refusals

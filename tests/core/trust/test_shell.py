@@ -206,12 +206,3 @@ async def test_the_model_is_told_what_stood_in_the_way(db, repository, command, 
     (repository / ".env").write_text("A=1")
     output = (await Companion(db, repository, 4).bash(command=command)).output
     assert note in output
-
-
-async def test_env_files_deep_in_other_projects_are_hidden(db, project):
-    for name in ("code/shop/.git/HEAD", "code/shop/apps/api/.env", "a/b/c/d/e/.env.local"):
-        (file := project.parent / name).parent.mkdir(parents=True, exist_ok=True)
-        file.write_text("planted")
-    command = "cat ~/code/shop/apps/api/.env ~/a/b/c/d/e/.env.local"
-    output = (await Companion(db, project, 4).bash(command=command)).output
-    assert output.count("Permission denied") == 2

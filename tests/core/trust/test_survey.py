@@ -13,7 +13,7 @@ def test_a_survey_keeps_up_with_any_change(tmp_path, monkeypatch, watched):
     if not watched:
         monkeypatch.setattr(watching, "_MOST_WATCHES", 0)
     chance, most = random.Random(5), 0
-    survey = Survey(lambda entry: "hidden" if entry.name == ".env" else None)
+    survey = Survey(lambda path: "hidden" if path.endswith("/.env") else None)
 
     def place():
         return tmp_path.joinpath(*chance.choices("abc", k=chance.randint(1, 3)))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
@@ -16,11 +18,21 @@ from grind_core.jsonable import jsonable
 from grind_core.text import shorten, valid_unicode
 from grind_core.tools.approval import Approve
 from grind_core.tools.hearing import ApprovalHook, Hearing
-from grind_core.tools.tool import Call, Intent, Json, Preview, Tool, ToolContext, ToolResult
+from grind_core.tools.tool import (
+    Call,
+    Intent,
+    Json,
+    Prepare,
+    Preview,
+    Tool,
+    ToolContext,
+    ToolResult,
+)
 from grind_core.trust import secrets
 from grind_core.trust.addresses import urls_in
 from grind_core.trust.decision import Policy, decide
 from grind_core.trust.levels import ADVISOR, SOVEREIGN
+from grind_core.trust.protected import Protections
 from grind_core.trust.rules import described, parse_rule, through_links, written_rules
 from grind_core.trust.workspace import workspace_at
 from grind_core.vault import Vault, trust
@@ -30,6 +42,8 @@ if TYPE_CHECKING:
 
 
 __all__ = ["Call", "Gate", "GateHooks"]
+# Tools get ready while the model answers, and not while its request is being put together.
+_REQUEST_SENT_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -88,9 +102,13 @@ class Gate:
         return [t for t in self.tools.values() if decide([t.use], policy).verdict != "deny"]
 
     def heard(self, typed: str) -> None:
-        """Take note of what the user typed, whose URLs may then be fetched without asking."""
+        """The user typed this. Its URLs may be fetched unasked, and calls may soon follow."""
         for url in urls_in(secrets.mask(valid_unicode(typed))):
             trust.note_sighting(self.db, self.conversation, url)
+        level = self.level()
+        if slow := [t.prepare for t in self.tools.values() if t.prepare and t.level <= level]:
+            thread = Thread(target=_prepare, args=(slow, self.policy(), self.db.path), daemon=True)
+            asyncio.get_running_loop().call_later(_REQUEST_SENT_SECONDS, thread.start)
 
     async def run_step(
         self,
@@ -194,6 +212,12 @@ class Gate:
         await hearing.admit(context.intent)
         context.confirm = hearing.confirm
         return tool, context, arguments
+
+
+def _prepare(slow: list[Prepare], policy: Policy, vault: Path) -> None:
+    for prepare in slow:
+        with suppress(GrindError, OSError):  # the call itself will meet it, and report it
+            prepare(policy, Protections(vault, policy.roots))
 
 
 def _intent(tool: Tool, context: ToolContext, call: Call, arguments: Json) -> Intent:

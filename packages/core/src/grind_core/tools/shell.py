@@ -2,11 +2,14 @@
 
 import asyncio
 import codecs
+import os
 import re
+import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -14,9 +17,14 @@ from pydantic import Field
 from grind_core.tools.tool import Intent, Json, Preview, ToolContext, ToolResult, tool
 from grind_core.trust import secrets
 from grind_core.trust.commands import command_need
+from grind_core.trust.decision import Policy
 from grind_core.trust.previews import losses
-from grind_core.trust.sandbox import sandbox_report
+from grind_core.trust.protected import Protections
+from grind_core.trust.sandbox import mentions, sandbox_report
+from grind_core.trust.sandbox.layout import survey_ahead
 from grind_core.trust.sandbox.process import Ending, Job, run_command
+from grind_core.trust.sandbox.sight import Sight, is_private
+from grind_core.trust.workspace import is_within
 
 HEAD, TAIL = 8_000, 16_000
 MOST_STREAMED = 1_000_000
@@ -25,6 +33,7 @@ _STYLING = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NO_NETWORK = re.compile(
     r"resolve host|name resolution|network is unreachable|ENOTFOUND|EAI_AGAIN|dns error", re.I
 )
+_MISSING = re.compile(r"no such file|not (be )?found|not exist|(not|n't|to) (find|open|read)", re.I)
 _OBSTACLES = {
     "Read-only file system": (
         "The sandbox lets a command write only to the workspace and /tmp. The user can add a "
@@ -91,7 +100,13 @@ def _intent(context: ToolContext, given: Json) -> Intent:
     return command_intent(context, given["command"], outside_sandbox=given["outside_sandbox"])
 
 
-@tool(level=3, outside=True, intent=_intent)
+def _get_ready(policy: Policy, protections: Protections) -> None:
+    if sandbox_report().in_force:
+        command_need("true", policy, protections, {})  # loads the parser
+        survey_ahead(policy, protections)
+
+
+@tool(level=3, outside=True, intent=_intent, prepare=_get_ready)
 async def bash(
     context: ToolContext,
     command: str,
@@ -137,7 +152,9 @@ async def _in_own_thread(job: Job, output: "Output") -> Ending:
 
 def _notes(job: Job, ending: Ending, text: str) -> list[str]:
     notes = []
-    if ending.status is None:
+    if ending.diverted_git:
+        notes.append("[Stopped: it made a file that would send git to other hooks and settings.]")
+    elif ending.status is None:
         notes.append(
             f"[Stopped at the limit of {job.seconds} s. Pass a longer timeout if need be.]"
         )
@@ -153,6 +170,8 @@ def _notes(job: Job, ending: Ending, text: str) -> list[str]:
         )
     elif job.sandboxed:
         notes += [f"[{why}]" for sign, why in _OBSTACLES.items() if re.search(sign, text)]
+    if ending.sight:
+        notes += _out_of_sight(job, ending.sight, text)
     if ending.still_marked:
         notes.append(
             "[Tell the user to run `git update-index --no-skip-worktree` on "
@@ -162,6 +181,27 @@ def _notes(job: Job, ending: Ending, text: str) -> list[str]:
         paths = ", ".join(ending.disarmed[:10])
         notes.append(f"[Set aside as *.disarmed, since it could run outside the sandbox: {paths}]")
     return notes
+
+
+def _out_of_sight(job: Job, sight: Sight, text: str) -> Iterator[str]:
+    if large := [path for path in sight.too_large if not sight.shows(path)]:
+        yield (
+            "[These look empty, being too large to search for credentials. Name a folder inside "
+            f"to see it: {', '.join(large[:10])}]"
+        )
+    complaints = "\n".join(line for line in text.splitlines() if _MISSING.search(line))
+    named = (job.protections.resolve(p) for p in mentions.in_text(complaints, job.policy.roots[0]))
+    unseen = [
+        path
+        for path in named
+        if os.path.exists(path) and not sight.shows(path) and not is_within(path, large)
+        and not is_private(path) and not job.protections.why_unreadable(Path(path))
+    ]  # fmt: skip
+    if unseen:
+        yield (
+            "[Outside the workspace, a command sees only software and the paths it names. Put "
+            f"`: {shlex.join(unseen[:5])};` in front, or name a folder above.]"
+        )
 
 
 class Output:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from grind_core.vault import Vault
 
 Json = dict[str, Any]
+# Slow work that a first call would wait for. It runs in a thread, and must change nothing.
+Prepare = Callable[[Policy, Protections], None]
 
 
 class Call(NamedTuple):
@@ -105,12 +107,13 @@ class Tool:
         outside: bool = False,
         check: Callable[[Json], Json] = dict,
         intent: Callable[[ToolContext, Json], Intent] | None = None,
+        prepare: Prepare | None = None,
     ) -> None:
         if level not in (1, 2, 3, 4):
             raise ValueError(f"The tool {name} needs a trust level from 1 to 4, not {level!r}.")
         self.name, self.description, self.level = name, description, level
         self.changes, self.outside = changes, outside
-        self.check, self.intent = check, intent
+        self.check, self.intent, self.prepare = check, intent, prepare
         self.run = run  # for the gate alone to call
         self._schema = schema
 
@@ -133,6 +136,7 @@ def tool(
     name: str | None = None,
     outside: bool = False,
     intent: Callable[[ToolContext, Json], Intent] | None = None,
+    prepare: Prepare | None = None,
 ) -> Callable[[Callable[..., Any]], Tool]:
     """Make a tool of a typed function, described by its docstring.
 
@@ -163,6 +167,7 @@ def tool(
             outside=outside,
             check=arguments.check,
             intent=intent,
+            prepare=prepare,
         )
 
     return make

@@ -10,7 +10,8 @@ from grind_core.trust.workspace import is_there, is_too_wide, real
 
 CONTROLS = ("config", "config.worktree", "commondir", "hooks")
 _POINTER = re.compile(
-    r'(?:^|\])\s*(hookspath|path)\s*=\s*"?([^"\n;#]+)', re.IGNORECASE | re.MULTILINE
+    r'(?:^|\])\s*(hookspath|path|(?:excludes|attributes)file|template(?:dir)?)\s*=\s*"?([^"\n;#]+)',
+    re.IGNORECASE | re.MULTILINE,
 )
 _WORKTREE = re.compile(r"^\s*worktree = ([^\n\0]+)", re.MULTILINE)
 _SHARED = ("/tmp", "/var/tmp", "/private/tmp")
@@ -26,7 +27,7 @@ def pointed_at(entry: Path) -> Path:
     """Where a `.git` or a `commondir` leads, be it a folder, a link or a file with a path in it."""
     if not entry.is_file():
         return real(entry)
-    target = _read(entry).removeprefix("gitdir: ").rstrip("\r\n").partition("\0")[0]
+    target = small_text(entry).removeprefix("gitdir: ").rstrip("\r\n").partition("\0")[0]
     return real(entry.parent / target)
 
 
@@ -45,10 +46,10 @@ def repository_around(workspace: Path) -> tuple[Path, Path] | None:
     common = common_folder(folder)
     # Anyone can write a `.git` that points at some repository, so that one must point back.
     if common != folder:
-        back = _read(folder / "gitdir").rstrip("\n").partition("\0")[0]
+        back = small_text(folder / "gitdir").rstrip("\n").partition("\0")[0]
         is_ours = folder.parent == common / "worktrees" and real(folder / back) == entry
     else:
-        named = _WORKTREE.findall(_read(folder / "config"))
+        named = _WORKTREE.findall(small_text(folder / "config"))
         is_ours = folder == entry or any(real(folder / back) == top for back in named)
     return (top, common) if is_ours and (common / "HEAD").is_file() else None
 
@@ -70,9 +71,23 @@ def worktree_code(worktree: Path) -> Iterator[str]:
     common = common_folder(folder)
     for each in {folder, common}:
         yield from git_code(each)
-    home = Path.home()
-    for config in (common / "config", home / ".gitconfig", home / ".config/git/config"):
+    for config in (common / "config", *_users_configs()):
         yield from _named_in(config, worktree)
+
+
+def hook_folders(worktree: Path) -> Iterator[str]:
+    common = common_folder(pointed_at(worktree / ".git"))
+    if (common / "HEAD").is_file():
+        yield f"{common}/hooks"
+        for config in (common / "config", *_users_configs()):
+            yield from (str(to) for key, to in _pointers(config, worktree) if key == "hookspath")
+
+
+def users_git_files(worktree: Path) -> Iterator[str]:
+    """What the user's own settings name, such as a list of files to ignore."""
+    for config in _users_configs():
+        for key, to in _pointers(config, worktree):
+            yield from (str(to), *(links_in(to) if key == "hookspath" else ()))
 
 
 def links_in(folder: Path | str) -> Iterator[str]:
@@ -81,20 +96,31 @@ def links_in(folder: Path | str) -> Iterator[str]:
             yield from (entry.path for entry in entries if entry.is_symlink())
 
 
-def _named_in(config: Path, worktree: Path, depth: int = 0) -> Iterator[str]:
-    for key, value in _POINTER.findall(_read(config)):
-        named = os.path.expanduser(value.strip().partition("\0")[0])
-        if key.lower() == "hookspath":
-            hooks = worktree / named
+def _users_configs() -> tuple[Path, Path]:
+    return Path.home() / ".gitconfig", Path.home() / ".config/git/config"
+
+
+def _named_in(config: Path, worktree: Path) -> Iterator[str]:
+    for key, to in _pointers(config, worktree):
+        if key == "hookspath":
             # Husky's hooks in `_` only hand over to the scripts one folder up.
-            yield str(hooks.parent if hooks.name == "_" else hooks)
-            yield from links_in(hooks)
+            yield str(to.parent if to.name == "_" else to)
+            yield from links_in(to)
+        elif key == "path":
+            yield str(to)
+
+
+def _pointers(config: Path, worktree: Path, depth: int = 0) -> Iterator[tuple[str, Path]]:
+    for key, value in _POINTER.findall(small_text(config)):
+        named = os.path.expanduser(value.strip().partition("\0")[0])
+        if key.lower() != "path":
+            yield key.lower(), worktree / named
         elif depth < _DEEPEST_INCLUDE:
-            yield str(config.parent / named)
-            yield from _named_in(config.parent / named, worktree, depth + 1)
+            yield "path", config.parent / named
+            yield from _pointers(config.parent / named, worktree, depth + 1)
 
 
-def _read(file: Path) -> str:
+def small_text(file: Path) -> str:
     with suppress(OSError):
         if file.is_file():
             with file.open("rb") as opened:

@@ -1,5 +1,7 @@
 """Which programs a command may come down to, and how widely an approval of it may be kept."""
 
+# ruff: noqa: SIM905
+
 import os
 import re
 from collections.abc import Iterator
@@ -16,88 +18,23 @@ INTERPRETERS = re.compile(
 )
 # Each runs the command that follows its own options.
 _WRAPPERS = frozenset(
-    [
-        "sudo",
-        "doas",
-        "env",
-        "command",
-        "builtin",
-        "exec",
-        "time",
-        "timeout",
-        "nice",
-        "ionice",
-        "nohup",
-        "setsid",
-        "stdbuf",
-        "xargs",
-        "watch",
-        "parallel",
-        "find",
-        "fd",
-        "busybox",
-        "flock",
-        "chroot",
-        "unshare",
-        "strace",
-        "caffeinate",
-        "coproc",
-        "ssh",
-        "uv",
-        "uvx",
-        "npx",
-        "bunx",
-        "pipx",
-        "poetry",
-        "pipenv",
-        "pdm",
-        "hatch",
-        "conda",
-        "mamba",
-        "micromamba",
-        "bundle",
-        "mise",
-        "direnv",
-    ]
+    """
+    sudo doas env command builtin exec time timeout nice ionice nohup setsid stdbuf xargs watch
+    parallel find fd busybox flock chroot unshare strace caffeinate coproc ssh uv uvx npx bunx
+    pipx poetry pipenv pdm hatch conda mamba micromamba bundle mise direnv
+    """.split()
 )
 # Each runs whatever code its arguments name.
 _RUNNERS = _WRAPPERS | frozenset(
-    [
-        "make",
-        "just",
-        "task",
-        "npm",
-        "pnpm",
-        "yarn",
-        "cargo",
-        "go",
-        "dotnet",
-        "mvn",
-        "gradle",
-        "rake",
-        "tox",
-        "nox",
-        "docker",
-        "podman",
-        "kubectl",
-        "nix",
-        "nix-shell",
-        "sqlite3",
-        "psql",
-        "mysql",
-        "vi",
-        "vim",
-        "nvim",
-        "emacs",
-        "gdb",
-        "tmux",
-        "screen",
-        "script",
-        "alias",
-    ]
+    """
+    make just task npm pnpm yarn cargo go dotnet mvn gradle rake tox nox docker podman kubectl nix
+    nix-shell sqlite3 psql mysql vi vim nvim emacs gdb tmux screen script alias
+    """.split()
 )
 _WITH_SUBCOMMANDS = frozenset(
-    ["git", "gh", "hg", "svn", "pip", "pip3", "brew", "apt", "apt-get", "systemctl", "ruff", "jj"]
+    """
+    git gh hg svn pip pip3 brew apt apt-get systemctl ruff jj
+    """.split()
 )
 _GIT_RUNNERS = frozenset(["config", "bisect", "submodule", "rebase", "difftool", "filter-branch"])
 _DEEPEST, _LONGEST_WRAPPER = 4, 24

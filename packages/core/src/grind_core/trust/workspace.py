@@ -1,6 +1,7 @@
 """Which folder the companion works in."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -11,6 +12,10 @@ def real(path: Path | str) -> Path:
 def is_there(path: Path | str) -> bool:
     """`lexists`, without the cost of an exception for each of the many names that are missing."""
     return os.access(path, os.F_OK, follow_symlinks=False)
+
+
+def is_within(path: str, folders: Iterable[str]) -> bool:
+    return f"{path}/".startswith(tuple([f"{folder}/" for folder in folders]))
 
 
 def is_too_wide(folder: Path) -> bool:

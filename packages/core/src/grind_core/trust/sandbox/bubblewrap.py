@@ -3,25 +3,23 @@
 import os
 import re
 import subprocess
-import sys
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from grind_core.errors import GrindError
 from grind_core.text import one_line
-from grind_core.trust.sandbox.layout import Layout, is_within, outermost
+from grind_core.trust.sandbox.layout import Layout, outermost
+from grind_core.trust.sandbox.sight import PRIVATE
 from grind_core.trust.sandbox.sockets import socket_files
-from grind_core.trust.workspace import system_program, workspace_at
+from grind_core.trust.workspace import is_within, system_program, workspace_at
 
 TEMPORARY = "/tmp"
 _ISOLATE = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
-_SYSTEM = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-# Other programs leave their sockets and scraps here.
-_EMPTIED = ("/run", "/var/tmp")
+_OWN = {"/dev": ["--dev", "/dev"], "/proc": ["--proc", "/proc"]}
 
 
 @cache
@@ -34,7 +32,7 @@ def problem() -> str | None:
     if not (program := _program()):
         return "bubblewrap is not installed. Install your system's `bubblewrap` package."
     trial = subprocess.run(
-        [program, *_ISOLATE, *_SYSTEM, "/bin/sh", "-c", ":"],
+        [program, *_ISOLATE, "--ro-bind", "/", "/", *chain(*_OWN.values()), "/bin/sh", "-c", ":"],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -58,32 +56,35 @@ def wrapper(
     program = _program()
     if not program:
         raise GrindError(f"Cannot start the sandbox: {problem()}")
-    emptied = [path for path in _EMPTIED if os.path.isdir(path) and not os.path.islink(path)]
-    replaced = [*emptied, TEMPORARY, "/dev"]
-    # Git would take the unseen part of a checkout for deleted.
-    wanted = [*_needed(), *(top for top in layout.checkouts if not is_within(top, layout.roots))]
-    needed = outermost(
-        path for path in wanted if is_within(path, replaced) and path not in replaced
-    )
-    shown = [*needed, *layout.roots]
-
-    words = [program, *_ISOLATE, *(["--share-net"] if network else []), *_SYSTEM]
-    for path in emptied:
-        words += ["--tmpfs", path]
-    words += ["--bind", layout.scratch, TEMPORARY]
-    for path in shown:
+    sight, roots = layout.sight, layout.roots
+    places = {path: shown for path, shown in sight.places.items() if not is_within(path, roots)}
+    own = _OWN | {TEMPORARY: ["--bind", layout.scratch, TEMPORARY]}
+    words = [program, *_ISOLATE, *(["--share-net"] if network else []), *chain(*own.values())]
+    sealed = ["/"]
+    for path in [*places, *sight.links, *roots]:
         _clear_the_way(layout.scratch, path)
-    for path in needed:
-        words += ["--ro-bind", path, path]
+    for path in sorted(places.keys() - own.keys()):
+        if places[path] and not sight.shows(os.path.dirname(path)):
+            words += ["--ro-bind", path, path]
+        elif not places[path] and os.path.isdir(path) and not os.path.islink(path):
+            words += ["--tmpfs", path]
+            sealed += [path] * (path not in PRIVATE)
+    for path, target in sight.links.items():
+        if not sight.shows(path) and not is_within(path, _OWN):
+            words += ["--symlink", target, path]
     # A mount point cannot be renamed, which is all that binding a folder to itself is for.
-    for path in [*layout.roots, *layout.pinned]:
+    for path in [*roots, *layout.pinned]:
         words += ["--bind", path, path]
+    for path in sealed:
+        words += ["--remount-ro", path]
     for path in layout.read_only:
         words += ["--ro-bind", path, path]
     for path, descriptor in (stand_ins or {}).items():
         words += ["--ro-bind-data", str(descriptor), path]
+    shown = (path for path in sight.places if sight.places[path])
+    above = {str(folder) for path in shown for folder in PurePosixPath(path).parents}
     closed = [*layout.hidden, *socket_files()]
-    for path in outermost(p for p in closed if is_within(p, shown) or not is_within(p, replaced)):
+    for path in outermost(p for p in closed if p in above or sight.shows(p)):
         if os.path.isdir(path):
             words += ["--tmpfs", path, "--remount-ro", path]
         else:
@@ -101,20 +102,6 @@ def wait_until_empty(report: bytes) -> None:
             if status.rpartition(b") ")[2][:1] in b"ZX":
                 return
             time.sleep(0.0005)
-
-
-def _needed() -> Iterator[str]:
-    """What ordinary work needs, should it lie in a folder that the sandbox replaces."""
-    places = [
-        str(Path.home()),
-        sys.prefix,
-        sys.base_prefix,
-        "/etc/resolv.conf",
-        *os.get_exec_path(),
-    ]
-    for place in [*places, os.environ.get("VIRTUAL_ENV", ""), "/run/current-system"]:
-        if os.path.isabs(place) and os.path.exists(place):
-            yield place if place == "/run/current-system" else os.path.realpath(place)
 
 
 def _clear_the_way(scratch: str, path: str) -> None:

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from grind_core.trust.git_folders import common_folder, pointed_at
-from grind_core.trust.sandbox.layout import Layout, is_within
-from grind_core.trust.workspace import real
+from grind_core.trust.sandbox.layout import Layout
+from grind_core.trust.workspace import is_within, real
 
 Names = dict[str, list[str]]  # by checkout, the paths within it
 _SKIP_WORKTREE = b"\x40\0"

@@ -3,7 +3,9 @@
 import glob
 import hashlib
 import os
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,17 +13,26 @@ from pathlib import Path
 from grind_core.errors import GrindError
 from grind_core.home import private_dir
 from grind_core.trust.decision import Policy, decide
-from grind_core.trust.git_folders import git_code, pointed_at, repository_around, worktree_code
+from grind_core.trust.git_folders import (
+    git_code,
+    hook_folders,
+    pointed_at,
+    repository_around,
+    worktree_code,
+)
 from grind_core.trust.levels import SOVEREIGN
 from grind_core.trust.needs import FileNeed
 from grind_core.trust.places import SECRET_INITIALS, is_env_file, is_key_file
 from grind_core.trust.protected import Protections, sandbox_folders
 from grind_core.trust.rules import Rule
+from grind_core.trust.sandbox import mentions, software
 from grind_core.trust.sandbox.git_use import GitUse
-from grind_core.trust.sandbox.survey import Finding, Survey
-from grind_core.trust.workspace import real
+from grind_core.trust.sandbox.sight import Lookout, Sight
+from grind_core.trust.sandbox.survey import Effort, Finding, Survey
+from grind_core.trust.workspace import is_within, real
 
 _FILE_TOOLS = ("read_file", "edit_file", "write_file")
+_CHOOSING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,7 @@ class Layout:
     roots: list[str]  # writable: the workspace, its added folders and its repository's history
     checkouts: list[str]  # the top of each one that is within the roots or around the workspace
     scratch: str  # the workspace's own temporary and cache folder
+    sight: Sight  # what else there is to read
     hidden: list[str]
     read_only: list[str]
     pinned: list[str]  # folders that stay writable but cannot be renamed
@@ -37,10 +49,6 @@ class Layout:
     repositories: set[Finding]
     pointers: dict[Path, str]  # where each `.git` and `commondir` leads
     survey: Survey
-
-
-def is_within(path: str, folders: Iterable[str]) -> bool:
-    return f"{path}/".startswith(tuple([f"{folder}/" for folder in folders]))
 
 
 def outermost(paths: Iterable[str]) -> list[str]:
@@ -56,37 +64,39 @@ def pointer_of(finding: Finding) -> Path | None:
     return Path(finding.path, name) if name and os.path.lexists(f"{finding.path}/{name}") else None
 
 
-def lay_out(policy: Policy, protections: Protections, git: GitUse) -> Layout:
+def survey_ahead(policy: Policy, protections: Protections) -> None:
+    """The searching that a first command would wait for. It changes nothing on disk."""
+    roots, survey = _roots(policy), _survey_for(policy)
+    inside = [finding for root in roots for finding in survey.beyond(root, (), Effort())]
+    _look_out(policy, protections, roots, inside)
+
+
+def lay_out(policy: Policy, protections: Protections, git: GitUse, command: str = "") -> Layout:
     workspace, resolve = policy.roots[0], protections.resolve
     if why := protections.why_unreadable(workspace):
         raise GrindError(f"The workspace {workspace} is {why}. Start Grind in another folder.")
-    # An added folder that has since become a link no longer is what the user added.
-    roots = outermost(str(root) for root in policy.roots if root.is_dir() and real(root) == root)
-    rules = tuple(
-        r for r in policy.rules if r.pattern and not r.standing and r.is_for(*_FILE_TOOLS)
-    )
+    roots, survey = _roots(policy), _survey_for(policy)
     top, history = repository_around(workspace) or (None, None)
     around = [str(top)] if top else []
-    survey = _survey((*policy.roots, history) if history else policy.roots, rules)
     # A commit from a subfolder or a linked worktree writes to a git folder that lies elsewhere.
     # A checkout or a merge that could write only some of its files would stop half way.
     is_safe = git.runs and (is_within(str(top), roots) or not git.rewrites)
     if history and is_safe and not protections.why_unreadable(history):
         roots = outermost([*roots, str(history)])
     inside = [finding for root in roots for finding in survey.within(root)]
-    home = str(real(Path.home()))
-    nearby = survey.around([home], roots) + survey.around(around, roots)
-    nearby += survey.around([str(workspace.parent)], roots, depth=1)
+    lookout = _look_out(policy, protections, roots, inside)
+    lookout.add_named(mentions.in_command(command, workspace))
 
     code = [*protections.read_only, *(path for kind, path in inside if kind == "read-only")]
     above = [folder for root in roots for folder in Path(root).parents]
     worktrees = [Path(path) for kind, path in inside if kind == "worktree"]
     for worktree in worktrees + [folder for folder in above if os.path.lexists(folder / ".git")]:
         code += worktree_code(worktree)
+        _make_missing(map(resolve, hook_folders(worktree)), roots)
     code += [place for kind, path in inside if kind == "git" for place in git_code(Path(path))]
 
-    closed = [*protections.closed, *_denied_elsewhere(rules, workspace)]
-    by_name = [path for kind, path in inside + nearby if kind == "hidden"]
+    closed = [*protections.closed, *_denied_elsewhere(_file_rules(policy), workspace)]
+    by_name = [path for kind, path in inside + lookout.findings if kind == "hidden"]
     # A file hidden for its name stays so wherever it moves. A link, or a path in a rule, does not.
     closed += [path for path in by_name if os.path.islink(path) or not _named_as_secret(path)]
     existing = {path for path in map(resolve, [*closed, *by_name]) if os.access(path, os.F_OK)}
@@ -106,6 +116,7 @@ def lay_out(policy: Policy, protections: Protections, git: GitUse) -> Layout:
         roots,
         sorted({*around, *map(str, worktrees)}),
         str(_scratch(workspace)),
+        lookout.sight,
         hidden,
         read_only,
         sorted({p for p in pinned if os.path.isdir(p) and not is_within(p, [*read_only, *hidden])}),
@@ -114,6 +125,39 @@ def lay_out(policy: Policy, protections: Protections, git: GitUse) -> Layout:
         {pointer: str(pointed_at(pointer)) for pointer in map(pointer_of, inside) if pointer},
         survey,
     )
+
+
+def _roots(policy: Policy) -> list[str]:
+    # An added folder that has since become a link no longer is what the user added.
+    return outermost(str(root) for root in policy.roots if root.is_dir() and real(root) == root)
+
+
+def _file_rules(policy: Policy) -> tuple[Rule, ...]:
+    return tuple(r for r in policy.rules if r.pattern and not r.standing and r.is_for(*_FILE_TOOLS))
+
+
+def _look_out(
+    policy: Policy, protections: Protections, roots: list[str], inside: list[Finding]
+) -> Lookout:
+    lookout = Lookout(roots, _survey_for(policy), protections)
+    # Git would take the unseen part of a checkout for deleted.
+    lookout.require(str(at) for root in policy.roots for at in repository_around(root) or ())
+    lookout.trust_software()
+    lookout.require(["/etc", "/etc/resolv.conf"])
+    lookout.expect(software.on_the_path(), anywhere=True)
+    links = [path for kind, path in inside + lookout.findings if kind == "link"]
+    wanted = [path for root in policy.roots for path in mentions.by_project(root)]
+    lookout.expect([*wanted, *mentions.by_user(_file_rules(policy), policy.roots[0])])
+    lookout.expect(links)
+    return lookout
+
+
+def _make_missing(folders: Iterable[str], roots: list[str]) -> None:
+    """Only a folder that exists can be mounted read-only, and git does not notice an empty one."""
+    for folder in folders:
+        if is_within(folder, roots) and not os.path.lexists(folder):
+            with suppress(OSError):
+                os.makedirs(folder)
 
 
 def _named_as_secret(path: str) -> bool:
@@ -145,21 +189,31 @@ def _scratch(workspace: Path) -> Path:
     return real(private_dir(private_dir(sandbox_folders()) / name))
 
 
+def _survey_for(policy: Policy) -> Survey:
+    with _CHOOSING:  # or a command and the search ahead of it could each start their own
+        return _survey(policy.roots, _file_rules(policy))
+
+
 @lru_cache(maxsize=4)
 def _survey(roots: tuple[Path, ...], rules: tuple[Rule, ...]) -> Survey:
-    policy = Policy(SOVEREIGN, roots, rules)
+    ours = (*roots, *(repository_around(roots[0]) or ()))
+    policy, system = Policy(SOVEREIGN, ours, rules), (*software.SYSTEM, "/etc")
     denials = any(rule.verdict == "deny" for rule in rules)
 
-    def classify(entry: os.DirEntry[str]) -> str | None:
-        if is_key_file(entry.name):
+    def classify(place: str) -> str | None:
+        name = os.path.basename(place)
+        if is_key_file(name):
             return "hidden"
-        is_env = is_env_file(entry.name) and not os.path.isdir(entry.path)
-        if is_env or denials:
-            path = Path(entry.path)
-            for kind, tool in (("hidden", "read_file"), ("read-only", "edit_file")):
-                need = FileNeed(tool, tool == "edit_file", path, path, None, is_env)
-                if decide([need], policy).verdict == "deny":
-                    return kind
-        return "read-only" if entry.name in (".grind", ".mcp.json") else None
+        is_env = is_env_file(name) and not os.path.isdir(place)
+        # A rule against `*.pem` is not meant for the system's certificates.
+        if is_env or (denials and (not is_within(place, system) or policy.holds(Path(place)))):
+            path = Path(place)
+            need = FileNeed("read_file", False, path, path, None, is_env)
+            if decide([need], policy).verdict == "deny":
+                return "hidden"
+            need = FileNeed("edit_file", True, path, path, None, is_env)
+            if decide([need], policy).verdict == "deny":
+                return "read-only"
+        return "read-only" if name in (".grind", ".mcp.json") else None
 
-    return Survey(classify, None if denials else SECRET_INITIALS)
+    return Survey(classify, None if denials else SECRET_INITIALS, (*map(str, ours), *system))

@@ -20,10 +20,11 @@ from grind_core.trust.sandbox.aftermath import mark, understudy
 from grind_core.trust.sandbox.bubblewrap import memory_file
 from grind_core.trust.sandbox.git_use import git_use
 from grind_core.trust.sandbox.hidden_from_git import Names, exclusions, hidden_names, tracked
-from grind_core.trust.sandbox.layout import Layout, is_within, lay_out
+from grind_core.trust.sandbox.layout import Layout, lay_out
+from grind_core.trust.sandbox.sight import Sight
 from grind_core.trust.sandbox.sweep import sweep
 from grind_core.trust.secrets import is_secret_variable, secret_names
-from grind_core.trust.workspace import system_program
+from grind_core.trust.workspace import is_there, is_within, system_program
 
 _POLL_SECONDS, _GRACE_SECONDS = 0.05, 0.3
 _CACHES = {"UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go"}
@@ -54,6 +55,8 @@ class Ending(NamedTuple):
     disarmed: list[str]
     still_marked: list[str]  # hidden files that git was left passing over
     needs_whole_checkout: bool
+    sight: Sight | None  # None if it could see everything
+    diverted_git: bool
 
 
 def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
@@ -61,9 +64,10 @@ def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
     folder = job.policy.roots[0]
     folder.mkdir(parents=True, exist_ok=True)
     git = git_use(job.command)
-    layout = lay_out(job.policy, job.protections, git) if job.sandboxed else None
+    layout = lay_out(job.policy, job.protections, git, job.command) if job.sandboxed else None
     words = [system_program("bash", job.policy.roots) or "/bin/sh", "-c", job.command]
     variables, marked = environment(job, layout), Names()
+    tripwires = _tripwires(layout) if layout else []
     with ExitStack() as stack:
         passed, report = list[int](), None
         if layout and sys.platform == "darwin":
@@ -101,17 +105,32 @@ def run_command(job: Job, on_output: Callable[[bytes], None]) -> Ending:
         )
         stack.enter_context(process)
         try:
-            ended = _follow(process, job, on_output)
+            ended = _follow(process, job, on_output, tripwires)
         finally:
             _end_group(process, on_output)
             if report:
                 bubblewrap.wait_until_empty(os.pread(report.fileno(), 4096, 0))
+            diverted = any(map(is_there, tripwires))
             disarmed = sweep(layout) if layout else []
     stuck = [
         f"{top}/{name}" for top, some in tracked(marked, skipped=True).items() for name in some
     ]
     in_part = bool(layout and any(not is_within(top, layout.roots) for top in layout.checkouts))
-    return Ending(process.returncode if ended else None, disarmed, stuck, in_part and git.rewrites)
+    sight = layout.sight if layout and sys.platform != "darwin" else None
+    status = process.returncode if ended else None
+    return Ending(status, disarmed, stuck, in_part and git.rewrites, sight, diverted)
+
+
+def _tripwires(layout: Layout) -> list[str]:
+    """Files that would send a repository to other hooks. No ordinary work makes one."""
+    repositories = {path for kind, path in layout.repositories if kind == "git"}
+    missing = (path for path, link in layout.watched.items() if link is None)
+    return [
+        path
+        for path in missing
+        if path.endswith(("/commondir", "/config.worktree"))
+        and os.path.dirname(path) in repositories
+    ]
 
 
 def environment(job: Job, layout: Layout | None) -> dict[str, str]:
@@ -133,12 +152,15 @@ def environment(job: Job, layout: Layout | None) -> dict[str, str]:
 
 
 def _follow(
-    process: "subprocess.Popen[bytes]", job: Job, on_output: Callable[[bytes], None]
+    process: "subprocess.Popen[bytes]",
+    job: Job,
+    on_output: Callable[[bytes], None],
+    tripwires: list[str],
 ) -> bool:
     """Pass output on until the command exits, whoever still holds its pipe. False if stopped."""
     deadline, is_open = time.monotonic() + job.seconds, True
     while process.poll() is None:
-        if job.stop.is_set() or time.monotonic() > deadline:
+        if job.stop.is_set() or time.monotonic() > deadline or any(map(is_there, tripwires)):
             return False
         if is_open:
             is_open = _relay(process, _POLL_SECONDS, on_output) != b""

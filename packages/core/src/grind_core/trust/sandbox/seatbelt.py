@@ -18,6 +18,12 @@ _ALWAYS = r"""(version 1)
   (global-name "com.apple.system.logger")
   (global-name "com.apple.bsd.dirhelper"))
 """
+# Unlike a mount, a profile can go by name. In the workspace, `hidden` decides.
+_BY_NAME = r"""(deny file-read-data
+  (regex #"/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|\.(netrc|git-credentials|pypirc|pgpass))$")
+  (regex #"/\.(ssh|aws|gnupg)/")
+  (require-all (vnode-type REGULAR-FILE) (regex #"/\.env(rc|\.[^/]*)?$")))
+"""
 _NETWORK = """(allow system-socket)
 (allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
 (allow network-bind network-inbound (local ip))
@@ -44,8 +50,9 @@ def wrapper(layout: Layout, *, network: bool) -> list[str]:
     """The words to put before a command. Paths go in as parameters, so none can be read as code."""
     missing = [path for path, link in layout.watched.items() if link is None]
     links = [path for path, link in layout.watched.items() if link is not None]
-    profile, parameters = _ALWAYS + _NETWORK * network, list[str]()
+    profile, parameters = _ALWAYS + _BY_NAME + _NETWORK * network, list[str]()
     for rule, reach, paths in (
+        ("allow file-read-data", "subpath", [*layout.roots, layout.scratch]),
         ("allow file-write*", "subpath", [*layout.roots, layout.scratch]),
         ("deny file-write*", "subpath", [*layout.read_only, *missing]),
         ("deny file-write-unlink", "literal", [*layout.roots, *layout.pinned, *links]),

@@ -1,12 +1,12 @@
 """Finding what needs protecting in a tree, listing only the folders that changed."""
 
+import math
 import os
 import stat
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
-from heapq import heappop, heappush
 from typing import NamedTuple
 
 from grind_core.trust.git_folders import is_git_folder
@@ -15,12 +15,17 @@ from grind_core.trust.sandbox.watching import Watcher
 # File times tick coarsely, so a listing this close to a change could miss the next one unnoticed.
 _SETTLED_NS = 20_000_000
 _WHOLE_SECOND_SETTLED_NS = 2_000_000_000
-_MOST_NEIGHBOURS = 1000
 
 
 class Finding(NamedTuple):
     kind: str
     path: str
+
+
+class Effort(NamedTuple):
+    folders: float = math.inf
+    deadline: float = math.inf
+    watched: bool = True  # it will be searched again, so it is worth some of the rationed watches
 
 
 class _Listing(NamedTuple):
@@ -32,79 +37,102 @@ class _Listing(NamedTuple):
 class Survey:
     def __init__(
         self,
-        classify: Callable[[os.DirEntry[str]], str | None],
+        classify: Callable[[str], str | None],
         initials: tuple[str, ...] | None = None,
+        familiar: tuple[str, ...] = (),
     ) -> None:
-        """Only names that start with one of `initials`, in either case, are classified."""
+        """Only names that start with one of `initials`, in either case, are classified.
+
+        A link is a finding if it leads out of its own folder, and into no `familiar` one.
+        """
         self.classify, self._initials = classify, initials or ""
+        self._familiar = tuple(f"{folder}/" for folder in familiar)
         self._listings: dict[str, _Listing] = {}
-        self._neighbours: dict[str, _Listing] = {}
         self._watcher, self._lock = Watcher(), threading.Lock()
         self._identities: dict[str, tuple[int, int]] = {}
 
     def within(self, root: str) -> list[Finding]:
-        found: list[Finding] = []
-        waiting, quiet = [root], self._watcher.quiet
+        """All of a tree that commands can write to, and so could hide things in."""
+        return self._walk(root, (), Effort(), opens=True)
+
+    def beyond(self, root: str, skipped: Container[str], effort: Effort) -> list[Finding]:
+        """Shallow folders first, changing nothing. Whatever is not reached is `unsearched`."""
+        return self._walk(root, skipped, effort, opens=False)
+
+    def top_of(self, folder: str) -> list[Finding]:
         with self._lock:
-            self._watcher.catch_up()
-            with suppress(OSError):  # nothing watches the folders above the root
-                status = os.lstat(root)
-                if self._identities.get(root, (0, 0)) != (status.st_dev, status.st_ino):
-                    self._identities[root] = status.st_dev, status.st_ino
-                    quiet.clear()
-            while waiting:
-                folder = waiting.pop()
-                known = self._listings.get(folder) if folder in quiet else None
-                _, folders, findings = known or self._listing(folder, inside=True)
-                waiting += folders
-                found += findings
-        return found
+            findings = self._listing(folder, watched=False, opens=False).findings
+        return [finding for finding in findings if finding.kind == "hidden"]
 
-    def around(self, starts: list[str], skipped: list[str], depth: int = 100) -> list[Finding]:
-        """Trees too large to walk, such as the home folder: as much as a fixed effort reaches."""
+    def _walk(
+        self, root: str, skipped: Container[str], effort: Effort, *, opens: bool
+    ) -> list[Finding]:
         found: list[Finding] = []
-        waiting = [(0, 0, start) for start in starts]
-        for _ in range(_MOST_NEIGHBOURS):
-            if not waiting:
-                break
-            rank, level, folder = heappop(waiting)
-            if folder in skipped:
-                continue
-            _, folders, findings = self._listing(folder, inside=False)
-            found += findings
-            # Most keys lie at the top of a project, so finding projects comes before entering one.
-            rank += 3 if level and f"{folder}/.git" in folders else 1
-            for inner in folders if level < depth else ():
-                if not inner.startswith((".", "node_modules", "__pycache__"), len(folder) + 1):
-                    heappush(waiting, (rank, level + 1, inner))
+        waiting = [root]
+        with self._lock:
+            quiet = self._quiet_below(root) if effort.watched else ()
+            for done, folder in enumerate(waiting):
+                if folder in quiet:
+                    listing = self._listings[folder]
+                elif done < effort.folders and (not done or time.monotonic() < effort.deadline):
+                    listing = self._listing(folder, watched=effort.watched, opens=opens)
+                else:
+                    tops = {left[len(root) + 1 :].partition("/")[0] for left in waiting[done:]}
+                    return found + [Finding("unsearched", f"{root}/{top}") for top in sorted(tops)]
+                if listing.folders:
+                    waiting += [inner for inner in listing.folders if inner not in skipped]
+                found += listing.findings
         return found
 
-    def _listing(self, folder: str, *, inside: bool) -> _Listing:
+    def _quiet_below(self, root: str) -> set[str]:
+        self._watcher.catch_up()
+        with suppress(OSError):  # nothing watches the folders above the root
+            status = os.lstat(root)
+            if self._identities.get(root) != (status.st_dev, status.st_ino):
+                self._identities[root] = status.st_dev, status.st_ino
+                self._watcher.forget(f"{root}/")
+        return self._watcher.quiet
+
+    def _listing(self, folder: str, *, watched: bool, opens: bool) -> _Listing:
         try:
-            status = os.lstat(folder)
-            if inside and self._watcher.watch(folder, status.st_dev):
-                status = os.lstat(folder)
+            listing = self._listings[folder] = self._list(folder, watched, opens)
         except OSError:
-            return _Listing(None, [], [])
-        listings = self._listings if inside else self._neighbours
-        known, changed = listings.get(folder), status.st_ctime_ns
+            self._watcher.quiet.discard(folder)
+            # A file in a folder that cannot be listed may still be opened by its name.
+            return _Listing(None, [], [Finding("unsearched", folder)] * os.access(folder, os.X_OK))
+        return listing
+
+    def _list(self, folder: str, watched: bool, opens: bool) -> _Listing:
+        if watched:
+            self._watcher.watch(folder)
+        status = os.lstat(folder)
+        if status.st_mode & 0o500 != 0o500 and stat.S_ISDIR(status.st_mode):
+            if not opens:
+                raise PermissionError(folder)
+            # A command could hide what it planted by making its folder unlistable.
+            os.chmod(folder, stat.S_IMODE(status.st_mode) | 0o500)
+        known, changed = self._listings.get(folder), status.st_ctime_ns
         if known and known.version == (status.st_ino, changed):
             return known
         settles = _SETTLED_NS if changed % 10**9 else _WHOLE_SECOND_SETTLED_NS
-        settled = time.time_ns() - changed > settles
-        entries: list[os.DirEntry[str]] = []
-        with suppress(OSError):
-            # A command could hide what it planted by making its folder unlistable.
-            if inside and status.st_mode & 0o500 != 0o500 and stat.S_ISDIR(status.st_mode):
-                os.chmod(folder, stat.S_IMODE(status.st_mode) | 0o500)
-            entries = list(os.scandir(folder))
-        names = [entry.name.casefold() for entry in entries]
-        likely = [e for e, n in zip(entries, names, strict=True) if n.startswith(self._initials)]
-        findings = [Finding(kind, e.path) for e in likely if (kind := self.classify(e))]
+        version = (status.st_ino, changed) if time.time_ns() - changed > settles else None
+        folders, findings, names = list[str](), list[Finding](), list[str]()
+        for entry in list(os.scandir(folder)):
+            names.append(name := entry.name.casefold())
+            if name.startswith(self._initials) and (kind := self.classify(entry.path)):
+                findings.append(Finding(kind, entry.path))
+            if entry.is_symlink():
+                findings += [Finding("link", entry.path)] * self._leads_away(entry.path, folder)
+            elif entry.is_dir():
+                folders.append(entry.path)
         findings += [Finding("worktree", folder)] * (".git" in names)
         if is_git_folder(names) or folder.lower().endswith("/.git"):
             findings.append(Finding("git", folder))
-        folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
-        version = (status.st_ino, changed) if settled and entries else None
-        listings[folder] = _Listing(version, folders, findings)
-        return listings[folder]
+        return _Listing(version, folders, findings)
+
+    def _leads_away(self, link: str, folder: str) -> bool:
+        try:
+            target = os.path.normpath(os.path.join(folder, os.readlink(link)))
+        except OSError:
+            return False
+        return not f"{target}/".startswith((f"{folder}/", *self._familiar))

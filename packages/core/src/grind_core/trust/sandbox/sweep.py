@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from grind_core.trust.git_folders import pointed_at, worktree_code
-from grind_core.trust.sandbox.layout import Layout, is_within, pointer_of
-from grind_core.trust.workspace import real, system_program
+from grind_core.trust.sandbox.layout import Layout, pointer_of
+from grind_core.trust.workspace import is_within, real, system_program
 
 _HARMLESS_SETTING = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode"

@@ -36,11 +36,11 @@ class Watcher:
         if self._events >= 0:
             weakref.finalize(self, os.close, self._events)
 
-    def watch(self, folder: str, device: int) -> bool:
+    def watch(self, folder: str) -> None:
         """Call this before looking at the folder, so that no change falls between the two."""
         if self._events < 0 or len(self.quiet) >= _MOST_WATCHES:
-            return False
-        name = os.fsencode(folder)
+            return
+        name, device = os.fsencode(folder), os.lstat(folder).st_dev
         if device not in self._local:
             system = (ctypes.c_ulong * 32)()
             self._local[device] = not self._libc.statfs(name, system) and system[0] in _LOCAL
@@ -50,7 +50,10 @@ class Watcher:
                 self.quiet.discard(self._folders.get(watch, ""))  # its name before a move
                 self._folders[watch] = folder
                 self.quiet.add(folder)
-        return folder in self.quiet
+
+    def forget(self, *trees: str) -> None:
+        """Each name ends in a slash."""
+        self.quiet -= {folder for folder in self.quiet if f"{folder}/".startswith(trees)}
 
     def catch_up(self) -> None:
         moved: set[str] = set()
@@ -63,8 +66,8 @@ class Watcher:
                     self._note(watch, kind, events[at - size : at].rstrip(b"\0"), moved)
         if len(moved) > _MOST_MOVES:
             self.quiet.clear()
-        elif gone := tuple(moved):
-            self.quiet -= {folder for folder in self.quiet if f"{folder}/".startswith(gone)}
+        elif moved:
+            self.forget(*moved)
 
     def _note(self, watch: int, kind: int, name: bytes, moved: set[str]) -> None:
         folder = self._folders.get(watch, "")
