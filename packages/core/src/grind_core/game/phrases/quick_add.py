@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from grind_core.errors import GrindError
 from grind_core.game.phrases.amounts import read_duration
+from grind_core.game.phrases.patterns import ADVERBS
 from grind_core.game.phrases.repeat import read_repeat
-from grind_core.game.phrases.rules import ADVERBS
 from grind_core.game.phrases.times import split_time
 from grind_core.game.phrases.when import Present, When, read_when
 from grind_core.game.phrases.words import (

@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 
 from grind_core.errors import GrindError
 from grind_core.game.days import DAY, shifted
-from grind_core.game.phrases.rules import read_rule
+from grind_core.game.phrases.patterns import read_rule
 from grind_core.game.phrases.times import split_time
 from grind_core.game.phrases.when import Present, When, read_when
 from grind_core.game.phrases.words import UNITS, number, words_of
