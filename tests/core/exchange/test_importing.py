@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grind_core.errors import GrindError
-from grind_core.exchange.checking import as_json, checked_fact
+from grind_core.exchange.checking import checked_row
 from grind_core.exchange.files import LARGEST_FILE
 from grind_core.exchange.importing import import_source
 from grind_core.exchange.sources import Source
@@ -157,5 +157,7 @@ def test_no_odd_value_crashes_an_import_or_spoils_the_vault(db, data):
         with suppress(GrindError):
             import_source(db, source, format=format)
         visible_state(db)
-        assert all(checked_fact(as_json(fact)) == fact for fact in ledger.select(db))
+        assert [checked_row(text.encode()) for _, text in ledger.as_json(db)] == [
+            tuple(row) for row in sql.execute(f"SELECT * FROM facts ORDER BY {ledger.ORDER}")
+        ]
         sql.execute("ROLLBACK TO example")

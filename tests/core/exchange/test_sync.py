@@ -7,6 +7,7 @@ import pytest
 
 from grind_core.actions.adding import NewQuest, add_quest
 from grind_core.actions.completing import complete_quest
+from grind_core.actions.editing import QuestEdit, edit_quest
 from grind_core.actions.turn import begin
 from grind_core.actions.undoing import undo
 from grind_core.exchange.checkup import check_vault
@@ -74,7 +75,7 @@ def test_three_devices_end_in_one_state(device, clock, tmp_path, seed):
                 deliver(one, other)
     states = [visible_state(db) for db in devices]
     assert states[0]["quests"] and states[0] == states[1] == states[2]
-    assert [sync(db)[3:] for db in devices] == [(0, 0, 0, [])] * 3
+    assert [sync(db)[3:] for db in devices] == [(0, 0, 0, [], [])] * 3
     assert "problem" not in [finding.state for finding in check_vault(devices[0])]
 
 
@@ -153,3 +154,43 @@ def test_the_command_remembers_its_folder_and_misses_it(grind, folder):
     assert grind("sync", "--json").json["sent"] == 0
     shutil.rmtree(folder)
     assert "not a folder" in grind("sync").err
+
+
+def rename(db, title, new):
+    with begin(db) as turn:
+        edit_quest(turn, title, QuestEdit(title=new))
+
+
+@pytest.mark.parametrize("busier", [0, 1])
+def test_the_losing_edit_is_named(grind, db, device, folder, busier):
+    add(db, "Read")
+    sync(db, folder), sync(laptop := device(), folder)
+    add([db, laptop][busier], "Walk")  # which puts that device's edit later in the ledger
+    rename(db, "read", "Read here"), rename(laptop, "read", "Read there")
+    assert sync(laptop).conflicts == []
+    assert [
+        """title is "Read here", not the other device's "Read there\"""",
+        """title is "Read there", not this device's "Read here\"""",
+    ][busier] in grind("sync").out
+    assert len(sync(laptop).conflicts) == busier
+    assert "two devices" not in grind("sync").out
+
+
+def test_an_edit_that_follows_another_or_agrees_with_it_is_no_conflict(device, folder):
+    laptop, desktop = device(), device()
+    add(laptop, "Read"), rename(laptop, "read", "Read more")
+    sync(laptop, folder), sync(desktop, folder)
+    rename(desktop, "read", "Read less")
+    assert sync(desktop).conflicts == sync(laptop).conflicts == []
+    rename(laptop, "read", "Read on"), rename(desktop, "read", "Read on")
+    assert sync(desktop).conflicts == sync(laptop).conflicts == sync(desktop).conflicts == []
+
+
+def test_a_line_that_a_crash_cut_short_is_written_again(device, folder):
+    laptop, desktop = device(), device()
+    add(laptop, "Read"), add(laptop, "Write")
+    file = folder / f"grind-{sync(laptop, folder).device}.jsonl"
+    for lost in (1, 20):
+        file.write_bytes(file.read_bytes()[:-lost])
+        add(laptop, f"Walk {lost}"), sync(laptop)
+        assert sync(desktop, folder).skipped == [] and titles(desktop) == titles(laptop)

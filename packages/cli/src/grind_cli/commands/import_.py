@@ -1,7 +1,4 @@
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,13 +7,13 @@ import typer
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
 from grind_cli.reports import say_skipped
+from grind_cli.waiting import still_working
 from grind_core.text import counted
 
 if TYPE_CHECKING:
     from grind_core.exchange.importing import Imported
 
 PANEL = "Your data"
-QUIET_SECONDS = 0.5
 
 
 def command(
@@ -50,9 +47,11 @@ def command(
     from grind_core.exchange.importing import import_source
     from grind_core.exchange.sources import Source
 
-    piped = read_stream(sys.stdin.buffer, "The input") if str(file) == "-" else None
-    source = Source(file if piped is None else Path("the input"), piped, encoding)
-    with session.vault() as db, _progress(source.name) as progress:
+    with still_working("Reading") as progress, session.vault() as db:
+        if str(file) == "-":
+            source = Source(Path("the input"), read_stream(sys.stdin.buffer, "The input"), encoding)
+        else:
+            source = Source(file, encoding=encoding)
         result = import_source(
             db,
             source,
@@ -69,6 +68,8 @@ def command(
 
 
 def _show(result: "Imported") -> None:
+    from grind_core.actions.history import SHORT_ID
+
     counts = {
         "quest": result.quests,
         "completion": result.completions,
@@ -91,29 +92,10 @@ def _show(result: "Imported") -> None:
     if result.dry_run:
         say("", paint("Nothing was changed. Run it without --dry-run to import.", dim=True))
     elif result.batch:
-        say("", paint("`grind undo` takes the whole import back.", dim=True))
+        say(
+            "",
+            paint(f"`grind undo {result.batch[:SHORT_ID]}` takes the whole import back.", dim=True),
+        )
         if result.format == "grind":
             hint = "To see each original change in `grind history`, repeat it with --keep-history."
             say(paint(hint, dim=True))
-
-
-@contextmanager
-def _progress(name: str) -> Iterator[Callable[[int, int], None]]:
-    """One line on a terminal's stderr, which is wiped at the end."""
-    is_watched, due = sys.stderr.isatty(), time.monotonic() + QUIET_SECONDS
-
-    def draw(text: str) -> None:
-        if is_watched:
-            typer.echo(f"\r\x1b[K{paint(text)}", nl=False, err=True)
-
-    def advance(done: int, total: int) -> None:
-        nonlocal due
-        if is_watched and time.monotonic() >= due:
-            due = time.monotonic() + 0.1
-            draw(f"Importing… {100 * done // total}%")
-
-    draw(f"Reading {name[:60]}…")
-    try:
-        yield advance
-    finally:
-        draw("")

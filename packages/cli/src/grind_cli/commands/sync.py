@@ -7,7 +7,7 @@ from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
 from grind_cli.reports import say_skipped
 from grind_cli.waiting import still_working
-from grind_core.text import counted
+from grind_core.text import counted, one_line, shorten
 
 PANEL = "Your data"
 
@@ -30,4 +30,12 @@ def command(
     say(paint(f"{moved} through {done.folder}", "green") + xp)
     if not done.other_files:
         say(paint("No other device has written there yet. Run `grind sync` on each.", dim=True))
+    if done.conflicts:
+        say("", paint(f"Changed on two devices ({len(done.conflicts):,}):", "yellow"))
+    for one in done.conflicts:
+        kept, lost = (shorten(one_line(value), 60) for value in (one.kept, one.lost))
+        loser = "this device's" if one.lost_here else "the other device's"
+        say(paint(f'  {one.quest}  {one.title}: its {one.field} is "{kept}", not {loser} "{lost}"'))
+    if done.conflicts:
+        say(paint("`grind quest edit` changes it on every device.", dim=True))
     return say_skipped("Left for now", done.skipped)

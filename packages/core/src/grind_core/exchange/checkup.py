@@ -12,7 +12,7 @@ from grind_core.actions.turn import Look, load_calendar
 from grind_core.errors import GrindError
 from grind_core.game.days import Calendar
 from grind_core.text import counted
-from grind_core.vault import Vault, backups, merging, projection
+from grind_core.vault import Vault, backups, drafts, ledger, projection
 from grind_core.vault.connection import DamagedVault, damage_in, damage_mark
 
 
@@ -82,13 +82,10 @@ def _totals_follow_facts(db: Vault, mend: bool) -> bool:
         seen = Look(db, load_calendar())
     except GrindError:  # the settings have a check of their own
         seen = Look(db, Calendar())
-    with db.write() as sql:
-        before = merging.summary(db)
-        sql.execute("SAVEPOINT trial")
-        projection.rebuild(db, seen.today, seen.calendar.week_start)
-        same = merging.summary(db) == before
-        if same or not mend:
-            sql.execute("ROLLBACK TO trial")
-        else:
+    today, week_start = seen.today, seen.calendar.week_start
+    same = drafts.totals_follow_facts(db, today, week_start)
+    if mend and not same:
+        with drafts.changing(db, today, week_start, work=ledger.bookmark(db)[0], reach=0):
+            projection.rebuild(db, today, week_start)
             db.set_local("glance", {})
     return same

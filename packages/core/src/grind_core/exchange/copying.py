@@ -4,101 +4,88 @@ Its standing facts are copied into one batch, so that one undo takes them back. 
 ids, so a second import adds nothing, and a sync with their source swaps them for the originals.
 """
 
+from collections.abc import Iterator
 from typing import Any
+
+import msgspec
 
 from grind_core.actions.turn import Turn
 from grind_core.errors import GrindError
-from grind_core.exchange.checking import VERSION, checked_fact
-from grind_core.exchange.haul import Haul
-from grind_core.exchange.storing import Progress, Tally
+from grind_core.exchange.checking import checked_row
+from grind_core.exchange.files import VERSION
+from grind_core.exchange.haul import Haul, Progress, Tally
+from grind_core.exchange.namesakes import hand_made, two_of_a_name
+from grind_core.exchange.sources import Source
 from grind_core.game import facts
-from grind_core.game.facts import Fact
-from grind_core.vault import ledger, merging, quests
+from grind_core.vault import Vault, incoming, merging, quests
 
 _RECORDS = (facts.QUEST_CREATED, facts.LOGGED, facts.REWARD_DEFINED)
 
 
-def read_export(document: Any, haul: Haul, progress: Progress) -> list[Fact]:
-    """Every fact, checked. One bad fact refuses the file, since others may build on it."""
-    if not isinstance(document, dict) or not isinstance(document.get("facts"), list):
+class _Export(msgspec.Struct):
+    """A `Raw` is a place in the file, which is parsed when its turn comes."""
+
+    version: Any = None
+    facts: list[msgspec.Raw] | None = None
+    memories: list[msgspec.Raw] | None = None
+    conversations: list[msgspec.Raw] | None = None
+
+
+def read_export(db: Vault, source: Source, haul: Haul, progress: Progress) -> None:
+    """Check each fact into `incoming`. A bad one refuses the file, since others may build on it."""
+    try:
+        export = msgspec.json.decode(source.utf8, type=_Export)
+    except msgspec.ValidationError:
+        export = _Export()
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise GrindError(f"{source.name} is not valid JSON: {error}. Export it again.") from None
+    if export.facts is None:
         raise GrindError("This is no export of Grind's: it has no list of facts.")
-    if document.get("version") != VERSION:
+    if export.version != VERSION:
         raise GrindError(
             f"This Grind reads exports of version {VERSION}, and this one says "
-            f"{document.get('version')!r:.20}. If a newer Grind wrote it, upgrade this one."
+            f"{export.version!r:.20}. If a newer Grind wrote it, upgrade this one."
         )
-    found, count = {}, len(document["facts"])
-    for number, given in enumerate(document["facts"], 1):
+    incoming.add(db, _checked(export.facts, progress))
+    for part in ("memories", "conversations"):
+        if getattr(export, part):
+            haul.report(part, "no import brings these in; `grind restore` does, from a backup")
+
+
+def sift(db: Vault, keep_history: bool) -> Tally:
+    """Count what is already here. Of a plain import, leave only what is to be copied."""
+    with incoming.aside(db):
+        held = incoming.held_kinds(db)
+        if not keep_history:
+            incoming.keep_what_to_copy(db)
+    return Tally(unchanged=sum(held[kind] for kind in _RECORDS))
+
+
+def take_in(turn: Turn, haul: Haul, tally: Tally, keep_history: bool) -> None:
+    """With `keep_history` the facts stay in their own batches, and replace any copies of them."""
+    db, own = turn.db, hand_made(turn.db)
+    new = incoming.new_kinds(db)
+    created = dict.fromkeys(incoming.unknown(db, [facts.QUEST_CREATED]).values())
+    tally.rewards = len(set(incoming.unknown(db, [facts.REWARD_DEFINED]).values()))
+    tally.activities, tally.completions = new[facts.LOGGED], new[facts.COMPLETED]
+    if not keep_history:
+        turn.recorded += incoming.make_copies(db, turn.batch, turn.actor, turn.now)
+    row = merging.merge(db, turn.today, turn.calendar.week_start)
+    for quest in filter(None, (quests.get(db, id) for id in created)):
+        tally.count(quest)
+        namesakes = own.get(quest.title.casefold(), ()) if quest.status == "open" else ()
+        if namesake := next((one for one in namesakes if one.id != quest.id), None):
+            haul.report(f"quest {quest.short}", f'"{quest.title}": {two_of_a_name(namesake)}')
+    tally.updated = merging.quests_after(db, row) - created.keys()
+    tally.unchanged = max(tally.unchanged - len(tally.updated), 0)
+
+
+def _checked(given: list[msgspec.Raw], progress: Progress) -> Iterator[incoming.Row]:
+    for number, fact in enumerate(given, 1):
         try:
-            fact = checked_fact(given)
+            yield checked_row(fact)
         except GrindError as error:
             raise GrindError(
                 f"Fact {number:,} is not valid: {error}. Nothing was imported."
             ) from None
-        found[fact.id] = fact
-        progress(number, 2 * count)
-    for part in ("memories", "conversations"):
-        if document.get(part):
-            haul.report(part, "no import brings these in; `grind restore` does, from a backup")
-    return sorted(found.values(), key=merging.in_order)
-
-
-def copy_in(turn: Turn, exported: list[Fact]) -> Tally:
-    held, undone_here = merging.versions_since(turn.db, 0), merging.undone_batches(turn.db)
-    undone_there = {fact.subject for fact in exported if fact.kind == facts.UNDONE}
-    offset, tally = ledger.highest_counter(turn.db), Tally()
-    copies: list[Fact] = []
-    renamed: dict[str, str] = {}
-    taken_back: set[str] = set()
-    for fact in exported:
-        id = fact.id
-        if fact.batch in undone_there:
-            if id in held and held[id][2] not in undone_here:
-                taken_back.add(fact.batch)
-            continue
-        # An original that was undone here stays undone, so it comes back under another id.
-        while id in held and held[id][0] and held[id][2] in undone_here:
-            id = renamed[fact.id] = f"{id}+"
-        if fact.kind == facts.UNDONE or (id in held and held[id][2] not in undone_here):
-            tally.unchanged += fact.kind in _RECORDS
-            continue
-        start = renamed.get(fact.payload.get("occurrence", ""))  # of the timer that this stops
-        copies.append(
-            fact._replace(
-                id=id,
-                batch=turn.batch,
-                counter=offset + fact.counter,
-                actor=turn.actor,
-                recorded_at=turn.now,
-                payload=fact.payload | ({"occurrence": start} if start else {}),
-            )
-        )
-    undoings = [f for f in exported if f.batch in taken_back or f.subject in taken_back]
-    merging.merge(turn.db, copies + undoings, turn.today, turn.calendar.week_start)
-    turn.recorded += len(copies)
-    return _counted(turn, tally, copies, undoings)
-
-
-def merge_in(turn: Turn, exported: list[Fact]) -> Tally:
-    """Take the facts in their own batches, as a sync would. They replace any copies of them."""
-    held = merging.versions(turn.db, (fact.id for fact in exported))
-    taken = merging.merge(turn.db, exported, turn.today, turn.calendar.week_start)
-    undone = merging.undone_batches(turn.db)
-    new = [fact for fact in taken if fact.id not in held and fact.batch not in undone]
-    known = sum(f.kind in _RECORDS and f.id in held and f.batch not in undone for f in exported)
-    return _counted(turn, Tally(unchanged=known), new, taken)
-
-
-def _counted(turn: Turn, tally: Tally, copies: list[Fact], others: list[Fact]) -> Tally:
-    def subjects(kind: str) -> dict[str, None]:
-        return dict.fromkeys(fact.subject for fact in copies if fact.kind == kind)
-
-    created = subjects(facts.QUEST_CREATED)
-    tally.quests = [quest for id in created if (quest := quests.get(turn.db, id))]
-    tally.rewards = len(subjects(facts.REWARD_DEFINED))
-    tally.activities = sum(fact.kind == facts.LOGGED for fact in copies)
-    tally.completions = sum(fact.kind == facts.COMPLETED for fact in copies)
-    touched = {fact.subject for fact in copies + others} - created.keys()
-    tally.updated = {id for id in touched if quests.get(turn.db, id)}
-    tally.unchanged = max(tally.unchanged - len(tally.updated), 0)
-    return tally
+        progress("Checking", number, len(given))

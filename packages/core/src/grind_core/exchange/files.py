@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,27 +11,40 @@ from typing import Any, BinaryIO
 
 from grind_core.errors import GrindError
 
+VERSION = 1  # of exports and sync files
 LARGEST_FILE = 256 * 2**20
+LARGEST_OWN_FILE = 2048 * 2**20  # an export or a sync file, whose facts are read one at a time
+_OWN_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"grind"')
 
 
-def require_within_limit(size: int, what: str) -> None:
-    if size > LARGEST_FILE:
+def is_own_export(data: bytes) -> bool:
+    return bool(_OWN_START.match(data))
+
+
+def require_within_limit(size: int, what: str, limit: int = LARGEST_FILE) -> None:
+    if size > limit:
         raise GrindError(
-            f"{what} is larger than the limit of {LARGEST_FILE // 2**20} MB. "
+            f"{what} is larger than the limit of {limit // 2**20:,} MB. "
             "Split it, or export less at a time."
         )
 
 
-def read_stream(stream: BinaryIO, name: str) -> bytes:
-    data = stream.read(LARGEST_FILE + 1)
-    require_within_limit(len(data), name)
+def read_stream(stream: BinaryIO, name: str, size: int = 0) -> bytes:
+    """A `size` that is known beforehand is refused unread."""
+    start = stream.read(100)
+    limit = LARGEST_OWN_FILE if is_own_export(start) else LARGEST_FILE
+    require_within_limit(size, name, limit)
+    if size:
+        stream.seek(0)
+        start = b""
+    data = start + stream.read(limit + 1)
+    require_within_limit(len(data), name, limit)
     return data
 
 
 def read_file(path: Path) -> bytes:
-    require_within_limit(path.stat().st_size, str(path))
     with path.open("rb") as stream:
-        return read_stream(stream, str(path))
+        return read_stream(stream, str(path), path.stat().st_size if path.is_file() else 0)
 
 
 def decoded(data: bytes, name: str, encoding: str | None) -> str:

@@ -1,5 +1,7 @@
 """Fitting what was read to the game's rules. Whatever has to give is reported."""
 
+from functools import lru_cache
+
 from grind_core.errors import GrindError
 from grind_core.exchange.haul import Haul, Task
 from grind_core.game.quests import DEEPEST_STEP, LONGEST_NOTE, LONGEST_TITLE
@@ -13,7 +15,8 @@ def fit(haul: Haul) -> None:
     haul.tasks = [task for task in haul.tasks if task.title]
     for task in haul.tasks:
         _fit_dates(haul, task)
-        _fit_relatives(haul, task)
+        if task.parent or task.after:
+            _fit_relatives(haul, task)
     for task in haul.tasks:
         if depth_of(task) > DEEPEST_STEP - 1:
             haul.remark(task, f"steps nest at most {DEEPEST_STEP} deep, so it stands alone")
@@ -29,28 +32,37 @@ def depth_of(task: Task) -> int:
 
 
 def fitted_skills(haul: Haul, where: str, names: list[str] | tuple[str, ...]) -> list[str]:
-    paths: dict[str, None] = {}
+    paths: list[str] = []
     for name in names:
-        try:
-            paths |= dict.fromkeys(skill_paths([valid_unicode(name).replace(",", " ")]))
-        except GrindError:
+        if (found := _skills_named(name)) is None:
             haul.report(where, f'the tag "{shorten(name, 40)}" cannot be a skill')
+        else:
+            paths += found
+    paths = list(dict.fromkeys(paths)) if paths[1:] else paths
     if len(paths) > MOST_SKILLS:
         haul.report(where, f"only the first {MOST_SKILLS} of {len(paths)} tags became skills")
-    return list(paths)[:MOST_SKILLS]
+    return paths[:MOST_SKILLS]
 
 
 def fitted_title(text: str) -> str:
     return shorten(one_line(valid_unicode(text)), LONGEST_TITLE)
 
 
+@lru_cache(4096)
+def _skills_named(tag: str) -> tuple[str, ...] | None:
+    try:
+        return skill_paths([valid_unicode(tag).replace(",", " ")])
+    except GrindError:
+        return None
+
+
 def _fit_words(haul: Haul, task: Task) -> None:
     title = fitted_title(task.title)
     if not title:
         haul.report(task.where, "left out: it has no title")
-    elif len(one_line(task.title)) > LONGEST_TITLE:
+    elif len(title) == LONGEST_TITLE < len(one_line(task.title)):
         haul.keep_in_note(task, "Title", task.title, "the title is too long and was cut")
-    note = valid_unicode("\n".join(filter(None, (note.strip() for note in task.notes))))
+    note = valid_unicode("\n".join(filter(None, map(str.strip, task.notes))))
     if len(note) > LONGEST_NOTE:
         haul.remark(task, f"the note was cut to {LONGEST_NOTE:,} characters")
     task.title, task.notes = title, [shorten(note, LONGEST_NOTE)]
@@ -58,11 +70,12 @@ def _fit_words(haul: Haul, task: Task) -> None:
 
 
 def _fit_dates(haul: Haul, task: Task) -> None:
-    today = haul.present.today
-    if early := sum(done.when.day > today for done in task.history):
+    today = haul.today
+    if task.history and (early := sum(done.when.day > today for done in task.history)):
         haul.remark(task, f"{counted(early, 'completion')} dated after today left out")
         task.history = [done for done in task.history if done.when.day <= today]
-    task.amounts = {day: amount for day, amount in task.amounts.items() if day <= today}
+    if task.amounts:
+        task.amounts = {day: amount for day, amount in task.amounts.items() if day <= today}
     if task.finished and task.finished.day > today:
         haul.remark(task, f"marked done on {task.finished.day}, which is still to come: done today")
         task.finished = None

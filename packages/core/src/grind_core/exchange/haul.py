@@ -1,17 +1,22 @@
 """What a reader finds in another app's file, in Grind's terms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from functools import cached_property
 from typing import NamedTuple
 
 from grind_core.errors import GrindError
-from grind_core.exchange.checking import YEARS
+from grind_core.game.days import Calendar
 from grind_core.game.phrases.when import Present, When
-from grind_core.game.quests import Target
+from grind_core.game.quests import Quest, Target
 from grind_core.game.schedules import Schedule
 from grind_core.text import one_line, shorten
+
+YEARS = range(1900, 2200)
+MOST_PREVIEWED = 20
+Progress = Callable[[str, int, int], None]  # what is being done, how much of it is, and of how much
 
 
 class Skipped(NamedTuple):
@@ -71,6 +76,24 @@ class Reward(NamedTuple):
 
 
 @dataclass
+class Tally:
+    """What an import has made of its file."""
+
+    quests: int = 0
+    first_quests: list[Quest] = field(default_factory=list)
+    activities: int = 0
+    rewards: int = 0
+    completions: int = 0
+    updated: set[str] = field(default_factory=set)
+    unchanged: int = 0
+
+    def count(self, new: Quest) -> None:
+        self.quests += 1
+        if self.quests <= MOST_PREVIEWED:
+            self.first_quests.append(new)
+
+
+@dataclass
 class Haul:
     present: Present
     date_order: str | None = None  # "dmy" or "mdy", if the user said
@@ -78,6 +101,10 @@ class Haul:
     activities: list[Activity] = field(default_factory=list)
     rewards: list[Reward] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+
+    @cached_property
+    def today(self) -> date:
+        return self.present.today
 
     def report(self, where: str, why: str) -> None:
         self.skipped.append(Skipped(where, why))
@@ -114,9 +141,14 @@ class Haul:
             raise GrindError(f"{value} is not between the years {YEARS[0]} and {YEARS[-1]}")
         if not isinstance(value, datetime):
             return When(value)
+        calendar = self.present.calendar
         if value.tzinfo is None:
-            value = self.present.calendar.on_the_clock(value.date(), value.time())
-        return self.present.at(value)
+            local = calendar.on_the_clock(value.date(), value.time())
+        else:
+            local = calendar.local(value)
+        # In the moment's own offset, since each look at the system's zone is slow.
+        day = Calendar(local.tzinfo, calendar.day_start).day_of(local)
+        return When(day, local.replace(microsecond=0) if local.microsecond else local)
 
     def deadline(self, value: date | datetime) -> When:
         """Apps and spreadsheets with no plain dates write one as its first or last second."""

@@ -1,22 +1,23 @@
 """`grind import`: recognise a file, read it, and record it as one batch."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import NamedTuple
 
-from grind_core.actions.turn import Look, Turn, begin, load_calendar
+from grind_core.actions.turn import Look, load_calendar
 from grind_core.errors import GrindError
-from grind_core.exchange.copying import copy_in, merge_in, read_export
+from grind_core.exchange.bulk import BulkTurn
+from grind_core.exchange.copying import read_export, sift, take_in
 from grind_core.exchange.dates import ORDERS
 from grind_core.exchange.fitting import fit
-from grind_core.exchange.haul import Haul, Skipped
+from grind_core.exchange.haul import Haul, Progress, Skipped, Tally
 from grind_core.exchange.matching import Matcher
 from grind_core.exchange.sources import Source, recognise
-from grind_core.exchange.storing import Progress, Storer, Tally
+from grind_core.exchange.storing import Storer, most_facts
 from grind_core.game.days import Calendar
 from grind_core.game.quests import one_of
 from grind_core.game.schedules import describe
-from grind_core.vault import Vault, entries, merging
+from grind_core.vault import Vault, drafts, entries, incoming, ledger, merging
 
 # Each format's module under readers/, which has `read(source, haul)`.
 READERS = {
@@ -32,7 +33,6 @@ READERS = {
 }
 FORMATS = ("grind", *READERS)
 OTHER_NAMES = {"todo.txt": "todotxt", "ics": "icalendar", "ical": "icalendar", "md": "markdown"}
-MOST_PREVIEWED = 20
 
 
 class Imported(NamedTuple):
@@ -51,10 +51,6 @@ class Imported(NamedTuple):
     skipped: list[Skipped]
 
 
-class _OnlyLooking(Exception):
-    """Rolls a dry run back."""
-
-
 def import_source(
     db: Vault,
     source: Source,
@@ -64,7 +60,7 @@ def import_source(
     date_order: str | None = None,
     keep_history: bool = False,
     calendar: Calendar | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = lambda doing, done, total: None,
 ) -> Imported:
     """A dry run does the same work, so its figures are exact."""
     format, calendar = _format_of(source, format), calendar or load_calendar()
@@ -74,23 +70,33 @@ def import_source(
             "another app's past completions come in anyway."
         )
     order = date_order and one_of("date order", date_order, ORDERS)
-    haul, exported = Haul(Look(db, calendar).present, order), []
+    seen = Look(db, calendar)
+    haul = Haul(seen.present, order)
+
+    def changing(work: int, reach: int) -> AbstractContextManager[None]:
+        week_start = calendar.week_start
+        return drafts.changing(db, seen.today, week_start, work=work, reach=reach, dry_run=dry_run)
+
     if format == "grind":
-        exported = read_export(source.json, haul, progress)
-    else:
-        import_module(f"grind_core.exchange.readers.{READERS[format]}").read(source, haul)
-        fit(haul)
-    source.forget_parsed()
-    merging.make_room(db)
-    with suppress(_OnlyLooking), begin(db, calendar, actor="import") as turn:
-        if format == "grind":
-            tally = (merge_in if keep_history else copy_in)(turn, exported)
-        else:
-            tally = Storer(turn, haul, Matcher(turn, format, source.path), progress).store()
-        result = _result(turn, format, tally, haul, dry_run)
-        if dry_run:
-            raise _OnlyLooking
-    return result
+        with incoming.receiving(db):
+            read_export(db, source, haul, progress)
+            source.forget()
+            progress("Storing", 0, 0)
+            tally = sift(db, keep_history)
+            work = merging.work_of_merge(db) if keep_history else incoming.count(db)
+            reach = incoming.highest_counter(db) + (0 if keep_history else ledger.last_counter(db))
+            with changing(work, reach):
+                turn = BulkTurn(db, calendar)
+                take_in(turn, haul, tally, keep_history)
+                return _result(turn, format, tally, haul, dry_run)
+    import_module(f"grind_core.exchange.readers.{READERS[format]}").read(source, haul)
+    source.forget()
+    fit(haul)
+    work = most_facts(haul)
+    with changing(work // 2, ledger.last_counter(db) + work):
+        turn = BulkTurn(db, calendar)
+        tally = Storer(turn, haul, Matcher(turn, format, source.path), progress).store()
+        return _result(turn, format, tally, haul, dry_run)
 
 
 def _format_of(source: Source, given: str | None) -> str:
@@ -104,19 +110,19 @@ def _format_of(source: Source, given: str | None) -> str:
     )
 
 
-def _result(turn: Turn, format: str, tally: Tally, haul: Haul, dry_run: bool) -> Imported:
+def _result(turn: BulkTurn, format: str, tally: Tally, haul: Haul, dry_run: bool) -> Imported:
     preview = [
         quest.title
         + (f" · {describe(quest.schedule)}" if quest.schedule else "")
         + (f" · due {quest.due}" if quest.due else "")
-        for quest in tally.quests[:MOST_PREVIEWED]
+        for quest in tally.first_quests
     ]
     return Imported(
         format=format,
-        added=len(tally.quests) + tally.activities + tally.rewards,
+        added=tally.quests + tally.activities + tally.rewards,
         updated=len(tally.updated),
         unchanged=tally.unchanged,
-        quests=len(tally.quests),
+        quests=tally.quests,
         activities=tally.activities,
         rewards=tally.rewards,
         completions=tally.completions,

@@ -4,8 +4,8 @@ from datetime import date
 
 from grind_core.actions.activities import record_log
 from grind_core.actions.paying import pay_habit
-from grind_core.actions.turn import Turn
 from grind_core.errors import GrindError
+from grind_core.exchange.bulk import BulkTurn
 from grind_core.exchange.haul import Done, Haul, Task
 from grind_core.exchange.matching import digest, imported_facts
 from grind_core.game import facts
@@ -14,11 +14,12 @@ from grind_core.game.phrases.when import When
 from grind_core.game.quests import Quest
 from grind_core.game.schedules import Schedule, occurrence_before, occurrences
 from grind_core.text import counted
-from grind_core.vault import entries, merging
+from grind_core.vault import entries
 
 
-def record_past(turn: Turn, haul: Haul, task: Task, quest: Quest) -> int:
+def record_past(turn: BulkTurn, haul: Haul, task: Task, quest: Quest) -> int:
     """Record the days that the quest lacks, and count the completions among them."""
+    turn.store()
     past = entries.of_subject(turn.db, quest.id)
     known = {(entry.kind, entry.day) for entry in past}
     for day in sorted(set(task.skips)):
@@ -40,7 +41,7 @@ def record_past(turn: Turn, haul: Haul, task: Task, quest: Quest) -> int:
         days[day]
         for day in sorted(days)
         if (facts.COMPLETED, day) not in known
-        and not merging.has_entry(turn.db, _spare(quest, day))
+        and not entries.of_subject(turn.db, _spare(quest, day))
     ]
     spare = _pay(turn, quest, new) if quest.eras and new else new
     for when in spare:
@@ -52,7 +53,7 @@ def record_past(turn: Turn, haul: Haul, task: Task, quest: Quest) -> int:
     return len(new)
 
 
-def record_pause(turn: Turn, task: Task, quest: Quest) -> None:
+def record_pause(turn: BulkTurn, task: Task, quest: Quest) -> None:
     """Follow the other app when it sets, moves or lifts a wait. The player's own pauses stay."""
     earlier = imported_facts(turn, quest.id, facts.PAUSED, facts.RESUMED)
     was = earlier[-1].payload["until"] if earlier and earlier[-1].kind == facts.PAUSED else ""
@@ -65,8 +66,9 @@ def record_pause(turn: Turn, task: Task, quest: Quest) -> None:
         turn.record(facts.PAUSED, quest.id, {"until": task.pause[1]}, task.pause[0])
 
 
-def _pay(turn: Turn, quest: Quest, days: list[When]) -> list[When]:
+def _pay(turn: BulkTurn, quest: Quest, days: list[When]) -> list[When]:
     """Returns those that the schedule has no room for."""
+    turn.store()
     habit, refused = turn.habit(quest, days[0].day), []
     for when in days:
         try:

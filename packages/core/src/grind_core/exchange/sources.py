@@ -9,7 +9,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from grind_core.errors import GrindError
-from grind_core.exchange.files import decoded, parsed_json, read_file, require_within_limit
+from grind_core.exchange.files import (
+    decoded,
+    is_own_export,
+    parsed_json,
+    read_file,
+    require_within_limit,
+)
 
 MOST_MEMBERS = 20_000
 SQLITE, ZIP = b"SQLite format 3\0", b"PK"
@@ -38,8 +44,16 @@ class Source:
     def json(self) -> Any:
         return parsed_json(self.text, self.name)
 
-    def forget_parsed(self) -> None:
-        """Parsed JSON takes ten times the memory of its file."""
+    @property
+    def utf8(self) -> bytes | memoryview:
+        """Grind's own export is not copied, since it may be very large."""
+        if is_own_export(self.data) and not self.encoding:
+            return memoryview(self.data)[self.data.index(b"{") :]
+        return self.text.encode("utf-8", "replace")
+
+    def forget(self) -> None:
+        """Once it is read, to make room. Parsed JSON takes ten times the memory of its file."""
+        self.data = b""
         for cached in ("text", "json"):
             vars(self).pop(cached, None)
 
@@ -83,6 +97,8 @@ class Source:
 def recognise(source: Source) -> str | None:
     if source.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise GrindError(f"{source.name} is a workbook. Save the sheet as CSV, and import that.")
+    if is_own_export(source.data):
+        return "grind"
     if source.is_folder or source.is_zip or source.data.startswith(SQLITE):
         return "loop"
     text, suffix = source.text.lstrip(), source.path.suffix.lower()

@@ -1,112 +1,102 @@
 """Turning what was read into facts: what is new is added, and what is known is left."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Any
 
 from grind_core.actions.activities import record_log
 from grind_core.actions.adding import create
 from grind_core.actions.paying import pay_once
 from grind_core.actions.rewards import DEAREST
-from grind_core.actions.turn import Turn
+from grind_core.exchange.bulk import BulkTurn
 from grind_core.exchange.fitting import depth_of, fitted_skills, fitted_title
-from grind_core.exchange.haul import Done, Haul, Task
-from grind_core.exchange.matching import Matcher, as_last_imported, digest, imported_facts
+from grind_core.exchange.haul import Done, Haul, Progress, Tally, Task
+from grind_core.exchange.matching import Match, Matcher, digest, imported_facts
 from grind_core.exchange.recording import record_past, record_pause
 from grind_core.exchange.tracked import TrackedTime
 from grind_core.game import facts
 from grind_core.game.phrases.when import When
 from grind_core.game.quests import GOAL_TYPES, Era, Quest
 from grind_core.game.schedules import describe
-from grind_core.vault import ledger, merging
+from grind_core.vault import entries, ledger
 
-Progress = Callable[[int, int], None]  # work done, and work in all
 _FOLLOWED = ("title", "note", "difficulty", "skills", "due", "due_at", "target")
 
 
-@dataclass
-class Tally:
-    quests: list[Quest] = field(default_factory=list)
-    activities: int = 0
-    rewards: int = 0
-    completions: int = 0
-    updated: set[str] = field(default_factory=set)
-    unchanged: int = 0
+def most_facts(haul: Haul) -> int:
+    """A task may be edited, abandoned, resumed and paused, and each of its days is a fact."""
+    days = sum(len(task.history) + len(task.amounts) + len(task.skips) for task in haul.tasks)
+    return 4 * len(haul.tasks) + days + len(haul.activities) + len(haul.rewards)
 
 
 class Storer:
-    def __init__(self, turn: Turn, haul: Haul, matcher: Matcher, progress: Progress) -> None:
+    def __init__(self, turn: BulkTurn, haul: Haul, matcher: Matcher, progress: Progress) -> None:
         self.turn = turn
         self.haul = haul
         self.matcher = matcher
         self.progress = progress
         self.tally = Tally()
         self._known: set[str] = set()
-        self._work_done = self._work = 0
+        self._work = len(haul.activities) + sum(1 + len(task.history) for task in haul.tasks)
+        self._work_done = 0
 
     def store(self) -> Tally:
-        turn, haul, tally = self.turn, self.haul, self.tally
-        self._work = sum(2 + len(task.history) for task in haul.tasks) + len(haul.activities)
         goals_by_depth = defaultdict(list)
-        with turn.in_bulk():
-            pairs = self._quests()
-            self._activities()
-            self._rewards()
-            for task, quest in pairs:
-                if quest.type in GOAL_TYPES:
-                    goals_by_depth[depth_of(task)].append((task, quest))
-                else:
-                    self._past(task, quest)
+        for task, quest in self._quests():
+            if quest.type in GOAL_TYPES:
+                goals_by_depth[depth_of(task)].append((task, quest))
+            else:
+                self._past(task, quest)
+        self._activities()
+        self._rewards()
+        self.progress("Adding up", 0, 0)
+        self.turn.settle()
         for depth in sorted(goals_by_depth, reverse=True):  # a goal's pay depends on its steps'
-            with turn.in_bulk():
-                for task, quest in goals_by_depth[depth]:
-                    self._past(task, quest)
-        added = {quest.id for quest in tally.quests}
-        tally.updated -= added
-        tally.unchanged += len(pairs) - len(added) - len(tally.updated)
-        return tally
+            for task, quest in goals_by_depth[depth]:
+                self._past(task, quest)
+            self.turn.settle()
+        self.tally.unchanged += len(self._known - self.tally.updated)
+        return self.tally
 
-    def _quests(self) -> list[tuple[Task, Quest]]:
-        tasks = self.haul.tasks
-        matches = self.matcher.match_all(tasks)
+    def _quests(self) -> Iterator[tuple[Task, Quest]]:
+        """Make or follow each task's quest. The tasks are let go one by one, to save memory."""
+        matches, tasks = self.matcher.match_all(self.haul), self.haul.tasks
         goals = {id(task.parent) for task in tasks}
-        pairs = []
-        histories: dict[str, Task] = {}
-        for task in tasks:
+        histories: dict[Quest, Task] = {}  # days for the habits that another file brought
+        tasks.reverse()
+        while tasks:
+            task = tasks.pop()
             quest_id, known = matches[id(task)]
             if not known and id(task) not in goals and (habit := self.matcher.habit_of(task)):
-                if habit.id not in histories:
-                    histories[habit.id] = Task(task.where, task.title, schedule=habit.schedule)
-                    pairs.append((histories[habit.id], habit))
-                done = Done(task.finished or When(self.turn.today), task.due and task.due.day)
-                histories[habit.id].history.append(done)
+                # With the habit's id, so that these days say nothing of its pauses.
+                days = histories.setdefault(habit, Task(task.where, task.title, grind_id=habit.id))
+                days.schedule, when = habit.schedule, task.finished or When(self.turn.today)
+                days.history.append(Done(when, task.due and task.due.day))
                 continue
-            wanted = self._as_quest(task, quest_id, id(task) in goals)._replace(
-                parent=matches[id(task.parent)][0] if task.parent else None,
-                after=tuple(matches[id(other)][0] for other in task.after),
-            )
+            short = known.short if known else self.matcher.short_for(quest_id)
+            wanted = self._as_quest(task, quest_id, short, id(task) in goals, matches)
             if known:
                 self._known.add(quest_id)
-                pairs.append((task, self._follow(task, known, wanted)))
+                yield task, self._follow(task, known, wanted)
             else:
-                quest = create(self.turn, wanted._replace(short=self.matcher.short_for(quest_id)))
-                self.tally.quests.append(quest)
-                pairs.append((task, quest))
-            self._advance(1)
-        return pairs
+                self.tally.count(quest := create(self.turn, wanted))
+                yield task, quest
+        for habit, days in histories.items():
+            self._known.add(habit.id)
+            yield days, habit
 
-    def _as_quest(self, task: Task, id: str, has_steps: bool) -> Quest:
+    def _as_quest(
+        self, task: Task, own_id: str, short: str, has_steps: bool, matches: dict[int, Match]
+    ) -> Quest:
         schedule, today = task.schedule, self.turn.today
-        past = [done.when.day for done in task.history] + list(task.amounts)
-        made = min(
-            [task.made or today, today, *past, *([task.finished.day] if task.finished else [])]
-        )
+        made = min(task.made or today, task.finished.day if task.finished else today, today)
+        if task.history or task.amounts:
+            made = min(made, *(done.when.day for done in task.history), *task.amounts)
         due = None if schedule else task.due
         goal = task.type if task.type in GOAL_TYPES else "epic" if has_steps else None
         return Quest(
-            id,
-            "",
+            own_id,
+            short,
             task.title,
             made,
             type=schedule.quest_type if schedule else goal or "bounty",
@@ -117,12 +107,14 @@ class Storer:
             due_at=due and due.moment,
             eras=(Era(min(schedule.start, today), schedule),) if schedule else (),
             target=task.target if schedule else None,
+            parent=matches[id(task.parent)][0] if task.parent else None,
+            after=tuple([matches[id(other)][0] for other in task.after]),
             abandoned=task.abandoned,
         )
 
     def _follow(self, task: Task, known: Quest, wanted: Quest) -> Quest:
         """Take what changed in the other app, unless the player has changed it here too."""
-        before = as_last_imported(self.turn, known.id)
+        before = self.matcher.as_last_imported(task, known)
         if not before or known.deleted:
             return known
         changes: dict[str, Any] = {}
@@ -161,20 +153,21 @@ class Storer:
 
     def _past(self, task: Task, quest: Quest) -> None:
         turn, before = self.turn, self.turn.recorded
-        if quest.status == "open" and (task.pause or quest.id in self._known):
+        is_known, is_open = quest.id in self._known, quest.status == "open"
+        if is_open and (task.pause or is_known):
             record_pause(turn, task, quest)
         if not quest.deleted and (task.history or task.amounts or task.skips):
             self.tally.completions += record_past(turn, self.haul, task, quest)
-        if task.is_done and quest.status == "open" and not quest.eras:
+        if task.is_done and is_open and not quest.eras:
             when = task.finished or When(turn.today)
             pay_once(turn, quest, when.day, at=when.moment)
             self.tally.completions += 1
-        if turn.recorded > before:
+        if is_known and turn.recorded > before:
             self.tally.updated.add(quest.id)
         self._advance(1 + len(task.history))
 
     def _activities(self) -> None:
-        tracked = TrackedTime(self.turn, self.haul.activities)
+        tracked, logged = TrackedTime(self.turn, self.haul.activities), set()
         for activity in self.haul.activities:
             key, where, title, when, seconds, tags = activity
             subject = digest(self.matcher.format, key).hex()
@@ -182,13 +175,14 @@ class Storer:
                 self.haul.report(where, f"left out: {when.day} is still to come")
             elif clash := tracked.clash_with(activity):
                 self.haul.report(where, clash)
-            elif merging.has_entry(self.turn.db, subject):
+            elif subject in logged or entries.of_subject(self.turn.db, subject):
                 self.tally.unchanged += 1
             else:
                 name, skills = fitted_title(title), fitted_skills(self.haul, where, tags)
                 record_log(
                     self.turn, name, seconds, skills, when.day, at=when.moment, subject=subject
                 )
+                logged.add(subject)
                 self.tally.activities += 1
             self._advance(1)
 
@@ -204,8 +198,9 @@ class Storer:
                 if price != cost:
                     self.haul.report(where, f'"{name}" costs {price:,} gold here, not {cost:,}')
                 self.turn.record(facts.REWARD_DEFINED, subject, {"title": name, "cost": price})
+                self.turn.store()
                 self.tally.rewards += 1
 
     def _advance(self, work: int) -> None:
         self._work_done += work
-        self.progress(self._work_done, self._work)
+        self.progress("Importing", self._work_done, self._work)

@@ -11,6 +11,7 @@ from grind_core.game.facts import Fact
 from grind_core.vault.connection import Vault
 
 ORDER = "counter, device, id"
+BY_BATCH = f"(SELECT position FROM batches WHERE batches.id = facts.batch), {ORDER}"
 STANDING = "NOT (SELECT undone FROM batches WHERE batches.id = facts.batch)"
 RESERVED = "reserved_counter"  # the local value under which a draft keeps counters for its facts
 _INSERT = f"INSERT INTO facts VALUES ({','.join('?' * 11)}) ON CONFLICT (id) DO NOTHING"
@@ -55,11 +56,13 @@ def quest_payloads(db: Vault, ids: Sequence[str]) -> Iterator[tuple[str, str, in
     return ((id, kind, counter, _decode(payload)[0]) for id, kind, counter, payload in rows)
 
 
-def as_json(db: Vault, where: str = "1", values: Sequence[object] = ()) -> Iterator[str]:
-    """Facts in ledger order, each as the JSON object that exports and sync files hold."""
+def as_json(
+    db: Vault, where: str = "1", values: Sequence[object] = (), order: str = ORDER
+) -> sqlite3.Cursor:
+    """Each fact's batch, and the fact as the JSON object that exports and sync files hold."""
     pairs = (f"'{name}', {'json(payload)' if name == 'payload' else name}" for name in Fact._fields)
-    query = f"SELECT json_object({', '.join(pairs)}) FROM facts WHERE {where} ORDER BY {ORDER}"
-    return (text for (text,) in db.sql.execute(query, values))
+    columns = f"batch, json_object({', '.join(pairs)})"
+    return db.sql.execute(f"SELECT {columns} FROM facts WHERE {where} ORDER BY {order}", values)
 
 
 def of_batch(db: Vault, batch: str) -> Iterator[Fact]:

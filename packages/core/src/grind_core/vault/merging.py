@@ -1,119 +1,110 @@
-"""Joining facts from elsewhere to the ledger.
+"""Joining facts from elsewhere to the ledger."""
 
-An import of Grind's own export copies facts into one batch, under their own ids. So an id may
-turn up in several versions: the original beats any copy, and a later copy an earlier one.
-"""
-
-import json
-from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Any
 
-from grind_core.game import facts
-from grind_core.game.facts import Fact
 from grind_core.vault import ledger, projection
 from grind_core.vault.connection import Vault
+from grind_core.vault.incoming import beats
 
-Version = tuple[bool, int, str]  # whether it is the original, its counter and its batch
-
-
-def version_of(id: str, batch: str, counter: int) -> Version:
-    return id.startswith(f"{batch}-"), counter, batch
+_COLUMNS = "batch, device, counter, actor, kind, subject, payload, recorded_at, happened_at, day"
 
 
-def versions(db: Vault, ids: Iterable[str]) -> dict[str, Version]:
-    """Of those that the ledger has."""
-    return _versions(db, "id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+def work_of_merge(db: Vault) -> int:
+    """How many facts a merge of `incoming` would project."""
+    first, count, replaced = _news(db, "incoming")
+    return count + _count_from(db, 0 if replaced else first)
 
 
-def versions_since(db: Vault, row: int) -> dict[str, Version]:
-    return _versions(db, "rowid > ?", row)
+def merge(db: Vault, today: date, week_start: int, source: str = "incoming") -> int:
+    """Take the facts that are new or better. They are the ledger's rows after the one returned.
 
-
-def bookmark(db: Vault, row: int | None = None) -> list[Any] | None:
-    """The last row stored, or the given one. While it stands, whatever is new comes after it."""
-    last = "(SELECT max(rowid) FROM facts)"
-    query = f"SELECT rowid, id, batch FROM facts WHERE rowid = coalesce(?, {last})"
-    found = db.sql.execute(query, (row,)).fetchone()
-    return list(found) if found else None
-
-
-def undone_batches(db: Vault) -> set[str]:
-    return {id for (id,) in db.sql.execute("SELECT id FROM batches WHERE undone")}
-
-
-def make_room(db: Vault) -> None:
-    """Let this connection keep the indexes in memory, so that bulk work stays linear."""
-    db.sql.execute("PRAGMA cache_size = -200000")
-
-
-def merge(db: Vault, incoming: Sequence[Fact], today: date, week_start: int) -> list[Fact]:
-    """Take the facts that are new or better, bring the projections in step, and return them."""
+    `source` is a table of facts, or a query in brackets.
+    """
     with db.write() as sql:
-        held, taken = versions(db, (fact.id for fact in incoming)), dict[str, Fact]()
-        best = dict(held)
-        for fact in incoming:
-            version = version_of(fact.id, fact.batch, fact.counter)
-            if fact.id not in best or version > best[fact.id]:
-                best[fact.id], taken[fact.id] = version, fact
-        new = sorted(taken.values(), key=in_order)
-        if replaced := held.keys() & taken.keys():
-            sql.executemany("DELETE FROM facts WHERE id = ?", ((id,) for id in replaced))
-            ledger.append(db, new)
+        first, count, replaced = _news(db, source)
+        if replaced:
+            sql.execute(f"DELETE FROM facts WHERE id IN (SELECT old.id FROM {_better(source)})")
+        row: int = ledger.bookmark(db)[0]
+        if not count:
+            return row
+        since = 0 if replaced else _start_of_replay(db, first, source)
+        # Taking a fact back costs more than projecting three.
+        if replaced or 4 * _count_from(db, since) > row:
+            _insert(db, source)
             projection.rebuild(db, today, week_start)
-        elif new:
-            _weave_in(db, new, projection.Projector(db, today, week_start))
-    return new
+        else:
+            _weave_in(db, since, source, projection.Projector(db, today, week_start))
+    return row
 
 
-def in_order(fact: Fact) -> tuple[int, str, str]:
-    return fact.counter, fact.device, fact.id
+def batches_after(db: Vault, row: int) -> int:
+    query = "SELECT count(DISTINCT +batch) FROM facts WHERE rowid > ?"
+    return int(db.sql.execute(query, (row,)).fetchone()[0])
 
 
-def _weave_in(db: Vault, new: list[Fact], projector: projection.Projector) -> None:
+def quests_after(db: Vault, row: int) -> set[str]:
+    """Those that the rows after this one are about."""
+    query = "SELECT id FROM quests WHERE id IN (SELECT subject FROM facts WHERE rowid > ?)"
+    return {id for (id,) in db.sql.execute(query, (row,))}
+
+
+def _news(db: Vault, source: str) -> tuple[int, int, int]:
+    """Of the facts that are new or better: the lowest counter, their number, and the better's."""
+    columns = "coalesce(min(new.counter), 1 << 62), count(*), count(old.id)"
+    query = f"SELECT {columns} FROM {_better(source)}"
+    first, count, replaced = db.sql.execute(query).fetchone()
+    return first, count, replaced
+
+
+def _count_from(db: Vault, counter: int) -> int:
+    query = "SELECT count(*) FROM facts WHERE counter >= ?"
+    return int(db.sql.execute(query, (counter,)).fetchone()[0])
+
+
+def _better(source: str) -> str:
+    return (
+        f"{source} AS new LEFT JOIN facts AS old USING (id)"
+        f" WHERE (old.id IS NULL OR {beats('new', 'old')})"
+    )
+
+
+def _insert(db: Vault, source: str) -> None:
+    """The source may itself have several versions of a fact."""
+    better = ", ".join(f"excluded.{column}" for column in _COLUMNS.split(", "))
+    db.sql.execute(
+        f"INSERT INTO facts SELECT * FROM {source} WHERE 1 ON CONFLICT (id)"
+        f" DO UPDATE SET ({_COLUMNS}) = ({better}) WHERE {beats('excluded', 'facts')}"
+    )
+
+
+def _start_of_replay(db: Vault, first: int, source: str) -> int:
+    """Back to a counter that no batch spans."""
+    since, reach = 0, first
+    while since != reach:
+        since = reach
+        [(reach,)] = db.sql.execute(
+            "SELECT min(?1, coalesce(min(counter), ?1)) FROM facts WHERE batch IN"
+            " (SELECT batch FROM facts WHERE counter >= ?1"
+            f" UNION SELECT new.batch FROM {_better(source)})",
+            (since,),
+        )
+    return since
+
+
+def _weave_in(db: Vault, since: int, source: str, projector: projection.Projector) -> None:
     """Wind the projections back to where the new facts begin, and play on from there.
 
     It ends as a rebuild would, but costs only what happened since the devices last met.
     """
-    since, reach = 0, new[0].counter
-    touched = json.dumps(list({fact.batch for fact in new}))
-    while since != reach:  # back to a point that no batch spans
-        since = reach
-        [(reach,)] = db.sql.execute(
-            "SELECT min(?1, coalesce(min(counter), ?1)) FROM facts WHERE batch IN"
-            " (SELECT batch FROM facts WHERE counter >= ?1 UNION SELECT value FROM json_each(?2))",
-            (since, touched),
-        )
-    later = list(ledger.select(db, "counter >= ?", (since,)))
-    was_undone = undone_batches(db)
-    undos = [*new, *ledger.select(db, "kind = ?", (facts.UNDONE,))]
-    undone = {fact.subject for fact in undos if fact.kind == facts.UNDONE}
-    replayed = {fact.batch for fact in later}
-    for batch in (replayed | undone) - was_undone:
+    sql = db.sql
+    replayed = "SELECT batch FROM facts WHERE counter >= ?"
+    undos = f"SELECT new.subject FROM {_better(source)} AND new.kind = 'undone'"
+    standing = f"SELECT id FROM batches WHERE NOT undone AND id IN ({replayed} UNION {undos})"
+    for (batch,) in sql.execute(standing, (since,)).fetchall():
         projector.void(batch)
-    db.sql.executemany("DELETE FROM batches WHERE id = ?", ((batch,) for batch in replayed))
-    ledger.append(db, new)
-    projector.add(sorted(later + new, key=in_order), undone)
+    sql.execute(f"DELETE FROM batches WHERE id IN ({replayed})", (since,))
+    _insert(db, source)
+    void = f"SELECT subject FROM facts WHERE kind = 'undone' AND subject IN ({replayed})"
+    undone = {batch for (batch,) in sql.execute(void, (since,))}
+    projector.add(ledger.select(db, "counter >= ?", (since,)), undone)
     projector.settle()
-
-
-def _versions(db: Vault, where: str, value: object) -> dict[str, Version]:
-    rows = db.sql.execute(f"SELECT id, batch, counter FROM facts WHERE {where}", (value,))
-    return {id: version_of(id, batch, counter) for id, batch, counter in rows}
-
-
-def summary(db: Vault) -> list[tuple[object, ...]]:
-    """What the projections say, in a form that a rebuild must reproduce."""
-    queries = (
-        "SELECT * FROM totals ORDER BY kind, key",
-        "SELECT id, status, body FROM quests ORDER BY id",
-        "SELECT * FROM rewards ORDER BY id",
-        "SELECT fact, xp, counts FROM day_entries ORDER BY position",
-        "SELECT id, undone FROM batches ORDER BY position",
-    )
-    return [tuple(row) for query in queries for row in db.sql.execute(query)]
-
-
-def has_entry(db: Vault, subject: str) -> bool:
-    query = "SELECT 1 FROM day_entries WHERE subject = ? LIMIT 1"
-    return bool(db.sql.execute(query, (subject,)).fetchone())

@@ -86,7 +86,7 @@ class _Reader:
                     self._when(record["updatedAt"]) if record.get("updatedAt") else None
                 )
             elif task.is_done:
-                step.abandoned = task.finished.day if task.finished else self.haul.present.today
+                step.abandoned = task.finished.day if task.finished else self.haul.today
             steps.append(step)
         return [task, *steps]
 
@@ -94,7 +94,7 @@ class _Reader:
         """A counter with no schedule. The period in which it resets is the nearest thing to one."""
         if not record.get("up", True):
             raise GrindError(f'"{task.title}" only counts slips, and Grind never punishes')
-        period, start = record.get("frequency") or "daily", task.made or self.haul.present.today
+        period, start = record.get("frequency") or "daily", task.made or self.haul.today
         weekly = Schedule("weekly", start) if period == "weekly" else None
         task.schedule = weekly or from_rule({"FREQ": period.upper()}, start, clamp=True)
         value = 0.0
@@ -108,7 +108,7 @@ class _Reader:
         return [task]
 
     def _daily(self, task: Task, record: Record) -> list[Task]:
-        haul, today = self.haul, self.haul.present.today
+        haul, today = self.haul, self.haul.today
         start = self._picked_day(record["startDate"]) if record.get("startDate") else task.made
         run = self._read_history(task, record)
         if items := record.get("checklist"):

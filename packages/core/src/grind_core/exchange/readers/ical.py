@@ -83,8 +83,8 @@ def _task(haul: Haul, where: str, item: Any, changes: list[Placed]) -> Task:
         task.due = When(haul.when(start).day) if start else task.due  # where the schedule starts
         set_repeat(haul, task, str(item["X-GRIND-REPEAT"]))
     if "RRULE" in item or task.schedule:
-        _repeat(haul, task, item, start or due or haul.present.today, due, changes)
-    elif is_event and (not task.due or task.due.day < haul.present.today):
+        _repeat(haul, task, item, start or due or haul.today, due, changes)
+    elif is_event and (not task.due or task.due.day < haul.today):
         raise GrindError(f'"{shorten(task.title, 40)}" is an event that is over, and no to-do')
     elif start and start != due:
         task.notes.append(f"Starts: {haul.deadline(start).day}")
@@ -97,7 +97,7 @@ def _task(haul: Haul, where: str, item: Any, changes: list[Placed]) -> Task:
     if is_done and not task.schedule:
         task.is_done, task.finished = True, closed
     elif is_done or _is_cancelled(item):
-        task.abandoned = closed.day if closed else haul.present.today
+        task.abandoned = closed.day if closed else haul.today
         task.history += [Done(closed)] if is_done and closed else []
     return task
 

@@ -134,14 +134,14 @@ def _task(haul: Haul, where: str, habit: dict[str, Any], entries: list[Entry]) -
         done = [day for day, value, _ in entries if value == DONE]
     task.history = [Done(When(day)) for day in done]
     marked = [*done, *task.skips, *task.amounts]
-    task.made = min(marked, default=haul.present.today)
+    task.made = min(marked, default=haul.today)
     task.schedule, is_exact = _schedule(times, days, task.made)
     if not is_exact:
         was = f"{counted(times, 'time')} in {days} days"
         why = f"Grind cannot follow this schedule, so it is {describe(task.schedule)}"
         haul.keep_in_note(task, "Repeats", was, why)
     if plain(str(habit.get("archived"))) in ("1", "true"):
-        task.abandoned = max(marked, default=haul.present.today)
+        task.abandoned = max(marked, default=haul.today)
     if habit.get("reminderhour") is not None:
         at = f"{int(habit['reminderhour']):02}:{int(habit.get('remindermin') or 0):02}"
         haul.remark(task, f"its reminder at {at} is not carried. `grind remind` sets one")

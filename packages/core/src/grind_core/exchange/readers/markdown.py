@@ -68,7 +68,7 @@ def _task(haul: Haul, where: str, box: str, text: str) -> Task:
     if box in ("x", "X", "✓", "✔"):
         task.is_done, task.finished = True, closed
     elif box == "-":
-        task.abandoned = closed.day if closed else haul.present.today
+        task.abandoned = closed.day if closed else haul.today
     if repeat and not task.is_done:
         phrase = repeat[1].strip()
         set_repeat(haul, task, phrase.replace("when done", "after done"), shown=phrase)

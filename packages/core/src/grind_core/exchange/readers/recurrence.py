@@ -80,6 +80,6 @@ class Series:
 
     def _drifts(self) -> bool:
         """Whether its zone and the player's change their clocks differently."""
-        year, local = self.haul.present.today.year, self.haul.present.calendar.local
+        year, local = self.haul.today.year, self.haul.present.calendar.local
         noons = (datetime.combine(date(year, m, 20), time(12), self.zone) for m in range(1, 13))
         return self.zone is not None and len({local(noon).time() for noon in noons}) > 1

@@ -175,7 +175,7 @@ def _set_status(haul: Haul, task: Task, word: str, finished: str) -> None:
         outcome = "its completion date counts" if when else "it is open"
         haul.keep_in_note(task, "Status", word, f"Grind has no such status, so {outcome}")
     if status == "abandoned":
-        task.abandoned = when.day if when else haul.present.today
+        task.abandoned = when.day if when else haul.today
     elif task.schedule and when:
         task.history.append(Done(when))
     elif not task.schedule and (status == "done" or (when and status != "open")):

@@ -31,50 +31,53 @@ _PERIODS = {name: period for names, period in _UNITS.items() for name in names.s
 _PLACED = {"id", "uuid", "description", "status", "entry", "modified", "end", "due", "urgency"}
 _PLACED |= {"project", "tags", "annotations", "depends", "wait", "start"}
 _PLACED |= {"recur", "rtype", "mask", "imask", "parent", "template", "last"}
+_MAY_BE_SOMEDAY = {"due", "wait", "scheduled", "until"}
 _SOMEDAY = re.compile(r"9999\d{4}T\d{6}Z|2038011[789]T\d{6}Z")  # from 2.6 on, and before it
 
 
 def read(source: Source, haul: Haul) -> None:
-    records: dict[str, tuple[str, Record]] = {}
+    tasks: dict[str, Task] = {}
+    needs: dict[str, list[str]] = {}
     children: dict[str, list[tuple[str, Record]]] = defaultdict(list)
-    for number, record in enumerate(records_of(source.json), 1):
+
+    def take(where: str, uuid: str, record: Record) -> None:
+        tasks[uuid] = _task(haul, where, uuid, record)
+        if "depends" in record:
+            needs[uuid] = words(record["depends"])
+
+    for number, record in enumerate(records_of(source), 1):
         with haul.record(where := f"task {number}"):
-            for name in ("due", "wait", "scheduled", "until"):
-                if _SOMEDAY.fullmatch(str(record.get(name))):
+            for name in record.keys() & _MAY_BE_SOMEDAY:
+                if _SOMEDAY.fullmatch(str(record[name])):
                     record[name] = "someday"
             if record.get("parent"):
                 children[str(record["parent"])].append((where, record))
             else:
-                records[str(record["uuid"])] = where, record
+                take(where, str(record["uuid"]), record)
     for uuid, family in children.items():
-        if uuid not in records:  # a filtered export has children without their template
-            where, first = min(family, key=lambda child: str(child[1].get("due")))
-            records[uuid] = where, first | {"status": "recurring"}
-    tasks: dict[str, Task] = {}
-    for uuid, (where, record) in records.items():
+        where, first = min(family, key=lambda child: str(child[1].get("due")))
         with haul.record(where):
-            tasks[uuid] = _task(haul, where, uuid, record)
-    for uuid, task in tasks.items():
-        _take_children(haul, task, children.get(uuid, []))
-        with haul.record(task.where):
-            needed = words(records[uuid][1].get("depends"))
-            task.after = [tasks[other] for other in needed if other in tasks]
-            if len(task.after) < len(needed):
-                haul.remark(task, "it depends on a task that repeats or is not in this file")
+            if uuid not in tasks:  # a filtered export has children without their template
+                take(where, uuid, first | {"status": "recurring"})
+            _take_children(haul, tasks[uuid], family)
+    for uuid, needed in needs.items():
+        tasks[uuid].after = [tasks[other] for other in needed if other in tasks]
+        if len(tasks[uuid].after) < len(needed):
+            haul.remark(tasks[uuid], "it depends on a task that repeats or is not in this file")
     haul.tasks += tasks.values()
 
 
 def _task(haul: Haul, where: str, uuid: str, record: Record) -> Task:
     task = Task(where, text_of(record["description"]), key=uuid)
-    status, today = str(record.get("status", "pending")).lower(), haul.present.today
+    status, today = str(record.get("status", "pending")).lower(), haul.today
     entered, ended = _moment(haul, record.get("entry")), _moment(haul, record.get("end"))
     task.made, task.due = entered and entered.day, _day(haul, record.get("due"))
     task.skills = [text_of(record.get("project")).replace(".", "/"), *words(record.get("tags"))]
     task.notes = [text_of(note["description"]) for note in record.get("annotations") or ()]
     for name, value in record.items():
-        is_date = re.fullmatch(r"\d{8}T\d{6}Z", str(value))
         is_placed = name in _PLACED or (name == "until" and "recur" in record)
-        if value is not None and (not is_placed or (name, value) == ("due", "someday")):
+        if value is not None and (not is_placed or (name == "due" and value == "someday")):
+            is_date = re.fullmatch(r"\d{8}T\d{6}Z", str(value))
             shown = haul.deadline(datetime.fromisoformat(value)).day if is_date else value
             task.notes.append(f"{name.capitalize()}: {shown}")
     if record.get("recur"):
@@ -121,7 +124,7 @@ def _take_children(haul: Haul, task: Task, children: list[tuple[str, Record]]) -
                 task.history.append(Done(when, due and due.day))
             elif child["status"] == "deleted" and due and task.schedule:
                 task.skips.append(due.day)
-            elif due and due.day < haul.present.today:
+            elif due and due.day < haul.today:
                 overdue.append(due.day)
             notes = (text_of(note["description"]) for note in child.get("annotations") or ())
             task.notes += [f"{due.day if due else ''}: {n}" for n in notes if n not in task.notes]

@@ -65,8 +65,8 @@ def _line(haul: Haul, where: str, line: str) -> tuple[Task, dict[str, str]]:
     if "due" in tags:
         set_due(haul, task, tags["due"])
     hidden = past_date(haul, task, "Starts", tags.get("t", ""))
-    if hidden and hidden.day > haul.present.today and not done and "rec" not in tags:
-        task.pause = haul.present.today, hidden.day - DAY
+    if hidden and hidden.day > haul.today and not done and "rec" not in tags:
+        task.pause = haul.today, hidden.day - DAY
     elif hidden:
         task.notes.append(f"Starts: {hidden.day}")
     return task, tags
@@ -104,7 +104,7 @@ def _schedule(haul: Haul, task: Task, text: str) -> Schedule:
     found = re.fullmatch(r"(\+?)(\d{0,5})([dwmyb])", text.lower())
     if not found or (found[3] == "b" and found[2] not in ("", "1")):
         raise GrindError("it knows days, weeks, months, years and every business day")
-    count, start = int(found[2] or 1), task.due.day if task.due else haul.present.today
+    count, start = int(found[2] or 1), task.due.day if task.due else haul.today
     if found[3] == "b":
         return from_rule({"FREQ": "WEEKLY", "BYDAY": "MO,TU,WE,TH,FR"}, start, clamp=True)
     frequency = _FREQUENCIES[found[3]]
