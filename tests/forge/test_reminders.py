@@ -227,6 +227,19 @@ def test_a_repeat_that_was_slept_through_speaks_of_its_last_turn(grind, clock, t
     assert "Pills" not in grind("today").out and told() == []
 
 
+@pytest.mark.parametrize("schedule", ["daily at 10:00", "0 10 * * *"])
+def test_a_repeat_goes_by_the_clock_after_a_journey(grind, clock, told, configure, schedule):
+    grind("remind", "Pills", "--at", schedule)
+    configure('timezone = "America/New_York"'), clock.set("2027-01-04 10:00")
+    assert told() == []
+    clock.set("2027-01-04 15:00")
+    assert told() == ["Pills"]
+    configure('timezone = "Europe/Berlin"'), clock.set("2027-01-05 11:00")
+    assert told() == ["Pills (late: due Tue 5 Jan 10:00)"]
+    grind("remind", "--snooze", "1", "--at", "1h"), told(), clock.advance(hours=1)
+    assert told() == ["Pills"]
+
+
 def test_snoozing_one_that_is_yet_to_come_puts_it_off(grind):
     grind("remind", "Call", "--at", "tomorrow 5pm")
     assert "Tue 5 Jan 18:00" in grind("remind", "--snooze", "1", "--at", "1h").out
@@ -234,6 +247,7 @@ def test_snoozing_one_that_is_yet_to_come_puts_it_off(grind):
 
 def test_a_reminder_with_no_time_asks_for_one(grind):
     assert "Say when with --at" in grind("remind", "Call", "tomorrow").err
+    assert "--cancel ID" in grind("remind", "cancel", "2").err
 
 
 def test_a_snoozed_due_time_is_dropped_once_its_quest_is_done(grind, clock, told):

@@ -81,6 +81,7 @@ def test_a_daily_time_comes_once_a_day_through_clock_changes(phrase, zone, start
         (["--at", "daily at 8am until today"], "never comes round"),
         (["--at", "RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"], "never falls"),
         (["--commit", "/"], "not a git repository"),
+        (["--file", ""], "Give a path"),
         (["--commit", "no/such"], "does not exist"),
         (["--file", "no/such/file"], "does not exist"),
         (["--file", "*.{md,txt}"], "takes no {a,b}"),
@@ -310,6 +311,10 @@ def test_pause_resume_test_and_remove(grind, rule, fired, clock, told):
     assert told() == [] and fired() == [] and grind("status", "--json").json["xp"] == 0
     grind("forge", "remove", "1")
     assert "no rule 1" in grind("forge", "log", "1").err
+
+
+def test_a_rule_that_asks_says_if_there_is_no_model(grind):
+    assert "No model is connected" in grind("forge", "add", "--at", "hourly", "--ask", "Hi").err
 
 
 def test_a_job_that_always_gets_401_pauses_and_says_so(grind, rule, fired, clock, told, model):

@@ -26,7 +26,7 @@ def command(
 
     problem = ""
     with session.vault() as db:
-        with look(db) as seen:
+        with still_working(), look(db) as seen:
             is_late = seen.now.hour >= EVENING_FROM or seen.today != seen.now.date()
             which = which or ("evening" if is_late else "morning")
             text = (morning_brief if which == "morning" else evening_review)(seen)

@@ -1,10 +1,11 @@
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from grind_cli import session
 from grind_cli.automating import mention_daemon, present
-from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.output import AsJson, paint, print_json, say, warn
 from grind_cli.playing import show
 from grind_cli.waiting import still_working
 
@@ -83,8 +84,8 @@ def add_rule(
     trigger, watch = _only(triggers, "trigger: --at, --commit, --file, --process or --event")
     action, task = _only(actions, "action: --complete, --log, --add, --notify, --run or --ask")
     if trigger in ("commit", "file"):  # the user's paths start from here, even in the home folder
-        from pathlib import Path
-
+        if not watch.strip():
+            raise typer.BadParameter("Give a path. This folder is `.`", param_hint=f"--{trigger}")
         watch = str(rules.watched_path(watch, Path.cwd()))
     new = rules.NewRule(trigger, watch, action, task, matching, lasting, grace)
     with present() as seen:
@@ -224,12 +225,17 @@ def _only(options: dict[str, str | None], what: str) -> tuple[str, str]:
 def _admit(seen: "Look", rule: "Rule") -> None:
     if rule.action == "run":
         import asyncio
-        from pathlib import Path
 
         from grind_core.settings import load_settings
         from grind_core.tools.stored_commands import admit_typed
 
         asyncio.run(admit_typed(seen.db, load_settings(), rule.task, Path(rule.workspace)))
+    elif rule.action == "ask":
+        from grind_core.agent.choice import OFFLINE, chosen_model
+        from grind_core.settings import load_settings
+
+        if chosen_model(load_settings()) == OFFLINE:
+            warn("No model is connected, so the rule will fail. `grind setup` connects one.")
 
 
 def _show(seen: "Look", rule: "Rule", as_json: bool) -> None:

@@ -45,6 +45,9 @@ def command(
     """
     from grind_core.actions import reminders
 
+    if text and at is None and text[0] in ("list", "cancel", "snooze", "test"):
+        usage = "`grind remind` lists them, and takes --cancel ID, --snooze ID or --test."
+        raise typer.BadParameter(f"A new reminder needs --at. {usage}")
     if sum((bool(text), snooze is not None, cancel is not None, test)) > 1:
         raise typer.BadParameter("Give one of TEXT, --snooze, --cancel and --test.")
     if snooze is None and bool(text) != (at is not None):

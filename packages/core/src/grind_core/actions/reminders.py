@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from grind_core.errors import GrindError
 from grind_core.game.days import DAY, Calendar
@@ -28,7 +28,7 @@ def set_reminder(
         raise GrindError('Say what to be reminded of, such as "Take the bread out".')
     timetable = parse_timetable(at, seen.present)
     due = next_after(timetable, seen.now, seen.calendar) or seen.now
-    repeat = None if "once" in timetable else timetable
+    repeat = None if "once" in timetable else _noting(timetable, due, seen.calendar)
     new = Reminder(0, checked_title(text), due, key=key, repeat=repeat, urgent=urgent)
     with seen.db.write():
         if key and (made := reminders.first(seen.db, key=key)):
@@ -77,8 +77,11 @@ def snooze(seen: "Look", id: int | None, until: str = "10m") -> Reminder:
         # One that is yet to come is put off from its own time, and not brought forward.
         since = db.now() if reminder.repeat else max(db.now(), reminder.due)
         due = _snoozed_until(seen, until, since)
+        repeat = reminder.repeat and reminder.repeat | {"next": None}
         fresh = {"seen": False, "delivered": False, "unsent": (), "tries": 0, "retry_at": None}
-        return reminders.update(db, reminder, due=due, state="waiting", raised=None, **fresh)
+        return reminders.update(
+            db, reminder, due=due, repeat=repeat, state="waiting", raised=None, **fresh
+        )
 
 
 def raise_reminder(
@@ -92,9 +95,23 @@ def raise_reminder(
         from grind_core.actions.timetables import next_after
 
         if following := next_after(reminder.repeat, now, calendar):
-            reminders.update(db, reminder, due=following)
+            repeat = _noting(reminder.repeat, following, calendar)
+            reminders.update(db, reminder, due=following, repeat=repeat)
             reminder = reminders.add(db, reminder._replace(key=None, repeat=None))
     return reminders.update(db, reminder, due=due, **changes)
+
+
+def follow_the_zone(db: Vault, calendar: Calendar) -> None:
+    """After a journey, "daily at 9" is next due at nine on the new clock."""
+    for reminder in waiting(db):
+        noted = reminder.repeat and reminder.repeat.get("next")
+        if noted and noted != _on_the_wall(reminder.due, calendar):
+            wall = datetime.fromisoformat(noted)
+            with db.write():
+                if reminders.get(db, reminder.id) == reminder:
+                    reminders.update(
+                        db, reminder, due=calendar.on_the_clock(wall.date(), wall.time())
+                    )
 
 
 def last_due(reminder: Reminder, now: datetime, calendar: Calendar) -> datetime:
@@ -136,6 +153,15 @@ def quiet_until(
     if not (start <= at < end if start < end else at >= start or at < end):
         return None
     return calendar.on_the_clock(local.date() + DAY * (at >= end), end)
+
+
+def _noting(timetable: dict[str, Any], due: datetime, calendar: Calendar) -> dict[str, Any]:
+    """With the clock's reading at its next turn. One that goes by the gap has no use for that."""
+    return timetable if "every" in timetable else timetable | {"next": _on_the_wall(due, calendar)}
+
+
+def _on_the_wall(moment: datetime, calendar: Calendar) -> str:
+    return f"{calendar.local(moment):%Y-%m-%dT%H:%M}"
 
 
 def _find(db: Vault, id: int) -> Reminder:

@@ -226,6 +226,8 @@ def _explain(error: BaseException, log: IO[str], seconds: float) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     why = f"no answer in {seconds:g} s" if isinstance(error, TimeoutError) else str(error)
+    if isinstance(error, OSError) and error.filename:
+        why = f"{error.filename}: {error.strerror}"
     size = os.fstat(log.fileno()).st_size
     last = mask(os.pread(log.fileno(), 8000, max(0, size - 8000)).decode(errors="replace"))
     said = f" It said: {one_line(last)[-300:]}" if last.strip() else ""

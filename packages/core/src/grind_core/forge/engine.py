@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from grind_core.actions.reminders import quiet_until, raise_reminder, tell
+from grind_core.actions.reminders import follow_the_zone, quiet_until, raise_reminder, tell
 from grind_core.actions.turn import Look, calendar_of
 from grind_core.errors import GrindError
 from grind_core.extensions.game_hooks import watch_game
@@ -45,7 +45,7 @@ class Forge:
         self.settings = settings or Settings.model_validate({})
         self._config: object = "unread"
         self._config_is_broken = False
-        self._scheduled_by: object = None
+        self._clock: object = None
         self._version, self._last, self._due = -1, _NEVER, _NEVER
         self._nudged: tuple[object, datetime] = (None, _NEVER)
         self._watching: list[Rule] = []
@@ -66,13 +66,17 @@ class Forge:
         changed = self._read_settings() or db.data_version() != self._version
         if not changed and self._last <= now < self._due and not self._watch():
             return None
-        if now < self._last:
-            self._scheduled_by = None
-        self._version, self._last, self._due = db.data_version(), now, now + PASS_EVERY
         time.tzset()  # a laptop travels
+        seen = self._look()
+        clock = (self._config, time.tzname, seen.now.utcoffset())
+        clock_was_set = clock != self._clock or now < self._last
+        self._version, self._last, self._due = db.data_version(), now, now + PASS_EVERY
         self._watching = _watchers(self.db)
         self._watch()
-        self._follow_the_rest()
+        self._follow_the_rest(clock_was_set)
+        if clock_was_set:
+            follow_the_zone(db, seen.calendar)
+        self._clock = clock
         self._remind()
         self._tidy()
         return pending_jobs(self._look())
@@ -141,15 +145,12 @@ class Forge:
         rest = min(usual * len(self._watching) / WATCH_SHARE, LONGEST_BLINK)
         self._next_look[rule.id] = time.monotonic() + rest
 
-    def _follow_the_rest(self) -> None:
+    def _follow_the_rest(self, clock_was_set: bool) -> None:
         """Again while the game keeps changing, since one rule's deed may be another's event."""
-        db, counter, now = self.db, None, self._look().now
-        # A schedule's next time stands until it comes, unless the clock or the zone is changed.
-        clock = (self._config, time.tzname, now.utcoffset())
-        stands, self._scheduled_by = clock == self._scheduled_by, clock
+        db, counter, now = self.db, None, self.db.now()
         while counter != (counter := ledger.highest_counter(db)):
             for rule in rules.rules.all(db, status="on"):
-                is_early = stands and rule.next_at and now < rule.next_at
+                is_early = not clock_was_set and rule.next_at and now < rule.next_at
                 if rule.trigger not in _WATCHING and not is_early:
                     self._follow(rule)
         self._due = min(self._due, rules.soonest(db) or self._due)

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from grind_core.actions import checks, reminders, rules
 from grind_core.actions.timetables import in_words
-from grind_core.actions.turn import Look, calendar_of
 from grind_core.actions.watched_files import split_pattern
 from grind_core.display.agenda import moment_name
 from grind_core.display.lines import plain
@@ -15,7 +14,6 @@ from grind_core.tools.stored_commands import storing_intent
 from grind_core.tools.tool import Intent, Json, Preview, ToolContext, ToolResult, tool
 from grind_core.trust.levels import AGENT, SCRIBE
 from grind_core.trust.needs import Need, Use
-from grind_core.trust.protected import Protections
 from grind_core.vault.agenda import has_check
 
 UNATTENDED = ("rule", "delegate")  # actors that set up nothing, or their work would never end
@@ -24,7 +22,7 @@ UNATTENDED = ("rule", "delegate")  # actors that set up nothing, or their work w
 @tool(level=1)
 def remind(context: ToolContext, text: str, at: str) -> ToolResult:
     """Notify the user at a time or on a schedule."""
-    seen = _look(context)
+    seen = context.look()
     reminder = reminders.set_reminder(seen, text, at, key=context.call_key or None)
     when = moment_name(reminder.due, seen)
     repeat = f", then {in_words(reminder.repeat)}" if reminder.repeat else ""
@@ -39,8 +37,7 @@ def _rule_intent(context: ToolContext, given: Json) -> Intent:
     trigger, needs = given["trigger"], list[Need]()
     if trigger in ("commit", "file"):
         root, _ = split_pattern(str(rules.watched_path(given["watch"], context.workspace)))
-        protections = Protections(context.db.path, context.policy.roots)
-        needs.append(protections.need("read_file", root, writes=False))
+        needs.append(context.protections().need("read_file", root, writes=False))
     elif trigger == "process":
         needs.append(Use("watching a process", SCRIBE, False, judged=True))
     when = f"on each {trigger} trigger ({given['watch']})"
@@ -66,7 +63,7 @@ def draft_rule(
     lasting: Annotated[str, 'how long the process must run: "20m"'] = "",
 ) -> str:
     """Automate: when a schedule, git commit, changed file, process or game event fires, act."""
-    seen = _look(context)
+    seen = context.look()
     rule = rules.understood(
         seen,
         rules.NewRule(trigger, watch, action, task, matching, lasting),
@@ -85,7 +82,7 @@ def draft_rule(
 
 def _check_intent(context: ToolContext, given: Json) -> Intent:
     _require_attended(context)
-    quest = checks.checkable(_look(context), given["quest"])
+    quest = checks.checkable(context.look(), given["quest"])
     if has_check(context.db, quest.id):
         raise GrindError("It has a check, which only the user can change: `grind quest check`.")
     context.memo["quest"] = quest
@@ -96,12 +93,8 @@ def _check_intent(context: ToolContext, given: Json) -> Intent:
 async def attach_check(context: ToolContext, quest: str, command: str) -> str:
     """Make a quest verified: from now on only this command passing, such as tests, completes it."""
     found = context.memo["quest"]
-    checks.attach_check(_look(context), found, command, context.workspace, context.approved)
+    checks.attach_check(context.look(), found, command, context.workspace, context.approved)
     return f'"{found.title}" is now completed by passing `{command}`.'
-
-
-def _look(context: ToolContext) -> Look:
-    return Look(context.db, calendar_of(context.settings))
 
 
 def _require_attended(context: ToolContext) -> None:

@@ -40,7 +40,9 @@ def count_coming(db: Vault, feed: Feed) -> int:
 
 
 def during(db: Vault, day: date, begins: datetime, ends: datetime) -> list[Occurrence]:
-    timed = "NOT all_day AND starts < ?2 AND (ends > ?1 OR starts >= ?1)"
-    where = f"({timed}) OR (all_day AND starts <= ?3 AND ends > ?3)"
+    timed = "starts < ?2 AND (ends > ?1 OR starts >= ?1)"
+    # One plain scan: `starts` has no lower bound, so going by its index only costs more.
+    near = "+starts <= max(?2, ?3) AND ends >= min(?1, ?3)"
+    where = f"{near} AND CASE WHEN all_day THEN starts <= ?3 AND ends > ?3 ELSE {timed} END"
     order = "all_day DESC, starts, ends, title"
     return occurrences.select(db, where, begins, ends, midnight(day), order=order)
