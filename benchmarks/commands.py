@@ -15,6 +15,7 @@ from pathlib import Path
 
 from measuring import (
     GRIND,
+    ROOT,
     SEED,
     SIZES,
     TYPER_FLOOR,
@@ -60,6 +61,9 @@ RULES_FLOOR = [
     "import gc; gc.disable(); import grind_cli.prompt_line, grind_core.vault.outlooks,"
     " dateutil.rrule, dateutil.relativedelta; gc.freeze()",
 ]
+# These judge each open habit, which an empty vault lacks. Their floor is the same player, with the
+# same habits, after three months.
+PER_HABIT = ("stats", "review week", "suggest")
 OTHERS = {
     "quest list --all": ["quest", "list", "--all"],
     "quest pause": ["quest", "pause", "--all"],
@@ -118,6 +122,12 @@ def main():
             }
 
         floors = {"floor": partial(run_once, TYPER_FLOOR), "rules": partial(run_once, RULES_FLOOR)}
+        young = Path(folder) / "young"
+        run_once([sys.executable, ROOT / "benchmarks/history.py", young, str(SEED), "1", "91"])
+        floors |= {
+            (name, "three months"): partial(run_once, [*GRIND, *COMMANDS[name]], young)
+            for name in PER_HABIT
+        }
         everyday = floors | jobs(COMMANDS) | jobs(FIRST_OF_THE_DAY, on_a_new_day)
         costs = interleaved(everyday, options.rounds) | interleaved(jobs(OTHERS), 3)
     report(costs, homes)
@@ -139,6 +149,9 @@ def report(costs, sizes):
     for name, target in AGAINST_EMPTY.items():
         ratio = costs[name, "ten years"].ms / costs[name, "empty"].ms
         print(f"{name}, ten years / empty: {verdict(ratio, target)}")
+    for name in PER_HABIT:
+        ratio = costs[name, "ten years"].ms / costs[name, "three months"].ms
+        print(f"{name}, ten years / three months: {verdict(ratio, 1.2)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A seeded vault with ten years of play: `python benchmarks/history.py HOME [SEED] [SCALE]`.
+"""A seeded vault with ten years of play: `python benchmarks/history.py HOME [SEED SCALE DAYS]`.
 
 At scale 1 it holds 50 habits, 10,000 quests and about 100,000 facts, and ends yesterday.
 """
@@ -93,9 +93,9 @@ class Life:
             pay_once(self.at(day), quest, day)
 
 
-def make_history(home, seed=1, scale=1, today=None):
-    today = today or date.today()
-    days = days_from(today - timedelta(DAYS), today - DAY)
+def make_history(home, seed=1, scale=1, length=DAYS):
+    today = date.today()
+    days = days_from(today - timedelta(length), today - DAY)
     with open_vault(Path(home) / "vault.db") as db:
         with begin(db, Calendar(UTC)) as turn, turn.in_bulk():
             life = Life(turn, seed, scale)

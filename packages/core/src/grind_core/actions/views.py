@@ -14,12 +14,14 @@ from grind_core.game.quests import GOAL_TYPES, QUEST_TYPES, Quest, Target, one_o
 from grind_core.game.schedules import describe
 from grind_core.game.skills import skill_paths, with_ancestors
 from grind_core.game.streaks import OPEN
+from grind_core.game.totals import QUEST_DONE, QUEST_SECONDS, QUEST_XP, Totals
 from grind_core.game.xp import tier_of
 from grind_core.vault import entries, quests
 from grind_core.vault.agenda import with_checks
 from grind_core.vault.pauses import Pauses
 
 STATUSES = ("open", "paused", "completed", "abandoned")
+_PAGE = 50  # quests whose totals are read together. A short list must not pay for many more
 
 
 class QuestView(NamedTuple):
@@ -60,18 +62,20 @@ class QuestView(NamedTuple):
 
 
 def view_of(seen: Look, quest: Quest) -> QuestView:
-    return next(views_of(seen, [quest]))
+    [view] = views_of(seen, [quest])
+    return view
 
 
 def views_of(seen: Look, some: Iterable[Quest]) -> Iterator[QuestView]:
-    pauses, checked = Pauses(seen.db, seen.today), with_checks(seen.db)
-    return (_view(seen, quest, pauses, quest.id in checked) for quest in some)
+    pauses, checked, rest = Pauses(seen.db, seen.today), with_checks(seen.db), iter(some)
+    while page := list(islice(rest, _PAGE)):
+        totals = entries.quest_totals(seen.db, [quest.id for quest in page])
+        yield from (_view(seen, quest, pauses, totals, quest.id in checked) for quest in page)
 
 
-def _view(seen: Look, quest: Quest, pauses: Pauses, has_check: bool) -> QuestView:
+def _view(seen: Look, quest: Quest, pauses: Pauses, totals: Totals, has_check: bool) -> QuestView:
     db, is_open = seen.db, quest.status == "open"
     pause = pauses.holding(quest) if is_open else None
-    completions, xp, seconds = entries.quest_totals(db, quest.id)
     parent = quests.get(db, quest.parent) if quest.parent else None
     steps_done, steps_total = (
         quests.count_steps(db, quest.id) if quest.type in GOAL_TYPES else (0, 0)
@@ -86,9 +90,9 @@ def _view(seen: Look, quest: Quest, pauses: Pauses, has_check: bool) -> QuestVie
         note=quest.note,
         made=quest.made,
         position=quest.position,
-        completions=completions,
-        xp=xp,
-        seconds=seconds,
+        completions=totals.get((QUEST_DONE, quest.id), 0),
+        xp=totals.get((QUEST_XP, quest.id), 0),
+        seconds=totals.get((QUEST_SECONDS, quest.id), 0),
         parent=parent.short if parent else None,
         waiting_on=tuple(other.title for other in blockers(seen, quest)) if is_open else (),
         steps_done=steps_done,

@@ -1,5 +1,6 @@
 """Reading what happened on which day, and the running totals."""
 
+import json
 from collections.abc import Sequence
 from datetime import date
 
@@ -93,11 +94,14 @@ def total(db: Vault, kind: str, key: str) -> int:
     return int((row.fetchone() or [0])[0])
 
 
-def quest_totals(db: Vault, id: str) -> tuple[int, int, int]:
-    """Its completions, XP and seconds."""
-    query = "SELECT kind, value FROM totals WHERE kind IN (?, ?, ?) AND key = ?"
-    found = dict(db.sql.execute(query, (QUEST_DONE, QUEST_XP, QUEST_SECONDS, id)))
-    return found.get(QUEST_DONE, 0), found.get(QUEST_XP, 0), found.get(QUEST_SECONDS, 0)
+def quest_totals(db: Vault, ids: list[str]) -> dict[tuple[str, str], int]:
+    """The completions, XP and seconds of these quests, by kind of total and id."""
+    rows = db.sql.execute(
+        "SELECT kind, key, value FROM totals"
+        " WHERE kind IN (?, ?, ?) AND key IN (SELECT value FROM json_each(?))",
+        (QUEST_DONE, QUEST_XP, QUEST_SECONDS, json.dumps(ids)),
+    )
+    return {(kind, id): value for kind, id, value in rows}
 
 
 def player_counts(db: Vault) -> dict[str, int]:
