@@ -65,3 +65,9 @@ def test_a_goal_takes_its_steps_with_it(player):
     assert (player.run("quest", "list", "--all", "--json").json, player.status["xp"]) == ([], 30)
     player.do("undo")
     assert len(player.run("quest", "list", "--all", "--json").json) == 3
+
+
+def test_a_step_names_its_goal(player):
+    goal = player.add("Move house")["id"]
+    assert "step of Move house" in player.do("quest", "add", "Pack", "--parent", "move")
+    assert f"Step of   {goal} Move house" in player.do("quest", "show", "pack")

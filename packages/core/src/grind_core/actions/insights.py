@@ -1,14 +1,15 @@
 """Findings and suggestions, worked out by code from the last twelve weeks."""
 
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 
 from grind_core.actions.today import WAITS_FOR, Today, today
 from grind_core.actions.turn import Look
 from grind_core.game import insights
 from grind_core.game.days import DAY, WEEK
+from grind_core.game.habits import Habit
 from grind_core.game.insights import Finding
-from grind_core.game.quests import Quest
 from grind_core.game.totals import DAY_DONE, DAY_HOUR_DONE, DAY_SKILL_DONE, DAY_SKILL_SECONDS
 from grind_core.text import counted
 from grind_core.vault import entries, quests
@@ -16,15 +17,21 @@ from grind_core.vault import entries, quests
 MOST_OF_A_KIND = 3
 
 
-def findings(seen: Look) -> list[Finding]:
-    """What stands out, the most urgent first."""
-    return _findings(seen, today(seen))
+def findings(seen: Look, habits: list[Habit] | None = None) -> list[Finding]:
+    """What stands out, the most urgent first. Pass `open_habits` if they are at hand."""
+    return _findings(seen, today(seen), habits or open_habits(seen))
+
+
+def open_habits(seen: Look, since: date = date.max) -> list[Habit]:
+    """Each with its record of the last week, or from `since` if that is earlier."""
+    first = min(since, seen.today - WEEK)
+    return [seen.habit(quest, first) for quest in quests.open_habits(seen.db)]
 
 
 def suggestions(seen: Look) -> list[Finding]:
     """Up to three things worth doing next. Nothing is created."""
     plan = today(seen)
-    found = [finding for finding in _findings(seen, plan) if finding.advice]
+    found = [finding for finding in _findings(seen, plan, open_habits(seen)) if finding.advice]
     named = {finding.quest for finding in found}
     for item in plan.items:
         is_blocked = item.progress.startswith(WAITS_FOR)
@@ -37,7 +44,7 @@ def suggestions(seen: Look) -> list[Finding]:
     ]
 
 
-def _findings(seen: Look, plan: Today) -> list[Finding]:
+def _findings(seen: Look, plan: Today, habits: list[Habit]) -> list[Finding]:
     db, day = seen.db, seen.today
     window = day - DAY * insights.WINDOW_DAYS, day
     done = entries.by_day(db, DAY_DONE, *window)
@@ -46,8 +53,7 @@ def _findings(seen: Look, plan: Today) -> list[Finding]:
         for kind in (DAY_HOUR_DONE, DAY_SKILL_DONE, DAY_SKILL_SECONDS)
     )
     due = plan.size_of("overdue") + plan.size_of("today")
-    habits = list(quests.open_habits(db))
-    titles = {quest.title.casefold() for quest in habits}
+    titles = {habit.quest.title.casefold() for habit in habits}
     trends = sorted(_trends(seen, habits), key=lambda f: f.counts["now"] - f.counts["a week ago"])
     rhythm = [*insights.by_weekday(done, day), *insights.by_hour(hours)]
     groups = (
@@ -74,9 +80,9 @@ def _at_risk(plan: Today) -> Iterator[Finding]:
         yield Finding("at risk", text, counts, "Do it today.", item.id)
 
 
-def _trends(seen: Look, habits: list[Quest]) -> Iterator[Finding]:
-    for quest in habits:
-        habit = seen.habit(quest, seen.today - WEEK)
+def _trends(seen: Look, habits: list[Habit]) -> Iterator[Finding]:
+    for habit in habits:
+        quest = habit.quest
         before, now = (
             habit.standing(day).streak.strength for day in (seen.today - WEEK, seen.today)
         )

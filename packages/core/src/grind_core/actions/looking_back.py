@@ -5,11 +5,12 @@ from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
-from grind_core.actions.insights import findings
+from grind_core.actions.insights import findings, open_habits
 from grind_core.actions.player import Status, status
 from grind_core.actions.turn import Look
 from grind_core.errors import GrindError
 from grind_core.game.days import DAY, WEEK, week_of
+from grind_core.game.habits import Habit
 from grind_core.game.insights import Finding, seconds_by_skill
 from grind_core.game.streaks import MET, MISSED, OPEN
 from grind_core.game.totals import DAY_DONE, DAY_SKILL_SECONDS, DAY_XP, PLAYER, SKILL_SECONDS
@@ -88,23 +89,23 @@ def review(seen: Look, *, week: bool = False, on: str | None = None) -> Review:
         xp[title] += earned
     before = entries.by_day(seen.db, DAY_XP, first - step, last - step)
     left = islice(quests.due_between(seen.db, first, last), MOST_LEFT_OVER)
+    habits = open_habits(seen, first)
     return Review(
         first,
         last,
         xp.total(),
         sum(before.values()),
         [Deed(title, times[title], earned) for title, earned in xp.most_common()],
-        _habits_kept(seen, first, last),
+        _habits_kept(seen, habits, first, last),
         [quest.title for quest in left],
         seconds_by_skill(entries.tallies(seen.db, DAY_SKILL_SECONDS, first, last)),
-        findings(seen) if week and last == seen.today else [],
+        findings(seen, habits) if week and last == seen.today else [],
     )
 
 
-def _habits_kept(seen: Look, first: date, last: date) -> list[Kept]:
+def _habits_kept(seen: Look, habits: list[Habit], first: date, last: date) -> list[Kept]:
     kept = []
-    for quest in quests.open_habits(seen.db):
-        habit = seen.habit(quest, first)
+    for habit in habits:
         judged = [
             s
             for s in habit.judged(min(last + DAY, seen.today))
@@ -114,5 +115,5 @@ def _habits_kept(seen: Look, first: date, last: date) -> list[Kept]:
         if outcomes[MET] or outcomes[MISSED] or outcomes[OPEN]:
             streak = judged[-1].streak
             counts = outcomes[MET], outcomes[MISSED], outcomes[OPEN]
-            kept.append(Kept(quest.title, *counts, streak.length, streak.unit))
+            kept.append(Kept(habit.quest.title, *counts, streak.length, streak.unit))
     return kept

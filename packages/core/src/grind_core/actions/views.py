@@ -38,6 +38,7 @@ class QuestView(NamedTuple):
     xp: int
     seconds: int
     parent: str | None
+    goal: str  # the parent's title
     waiting_on: tuple[str, ...]  # titles
     steps_done: int
     steps_total: int
@@ -94,6 +95,7 @@ def _view(seen: Look, quest: Quest, pauses: Pauses, totals: Totals, has_check: b
         xp=totals.get((QUEST_XP, quest.id), 0),
         seconds=totals.get((QUEST_SECONDS, quest.id), 0),
         parent=parent.short if parent else None,
+        goal=parent.title if parent else "",
         waiting_on=tuple(other.title for other in blockers(seen, quest)) if is_open else (),
         steps_done=steps_done,
         steps_total=steps_total,

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from grind_core.actions.views import QuestView
 from grind_core.display.lines import Line, Span, dotted, table
 from grind_core.game.days import day_name, duration_name, relative_day
-from grind_core.text import counted
+from grind_core.text import counted, shorten
 
 MARKS: dict[str, Span] = {
     "open": ("○", "dim"),
@@ -48,7 +48,7 @@ def understood(quest: QuestView, today: date) -> Line:
         (quest.target.shown() if quest.target else "", ""),
         (quest.difficulty, ""),
         (_tags(quest), "dim"),
-        (f"step of {quest.parent}" if quest.parent else "", "dim"),
+        (f"step of {shorten(quest.goal, 40)}" if quest.parent else "", "dim"),
         _waiting(quest),
     )
 
@@ -121,7 +121,7 @@ def full_lines(
         "Streak": quest.repeat and " · ".join(filter(None, streak)),
         "Strength": quest.repeat and f"{quest.strength}%",
         "Skills": _tags(quest),
-        "Step of": quest.parent,
+        "Step of": quest.parent and f"{quest.parent} {quest.goal}",
         "Waits for": ", ".join(quest.waiting_on),
         "Earned": quest.completions
         and f"{quest.xp:,} XP from {counted(quest.completions, 'completion')}",
