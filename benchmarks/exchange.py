@@ -1,6 +1,6 @@
-"""Import at two sizes, the refusal of large files, and export, sync and backup over ten years.
+"""Import at two sizes, the refusal of large files, and moving a history of each size about.
 
-python benchmarks/exchange.py [--formats taskwarrior,csv] [--vault TEN_YEARS.db]
+python benchmarks/exchange.py [--formats taskwarrior,csv] [--scales 0,1,10]
 """
 
 import argparse
@@ -8,19 +8,23 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
+import sys
 import tempfile
 import time
 import zipfile
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
-from statistics import median
+from typing import NamedTuple
 
-from history import make_history
-from measuring import GRIND, compile_sources, interleaved, run_once, verdict
+from measuring import GRIND, SIZES, compile_sources, home_with, interleaved, run_once, verdict
 
-from grind_core.exchange.files import LARGEST_FILE
+from grind_core.exchange.files import LARGEST_FILE, LARGEST_OWN_FILE
 from grind_core.vault import open_vault
+from grind_core.vault.connection import BUSY_SECONDS
+from grind_core.vault.projection import TABLES
 
 SMALL, LARGE = 10_000, 100_000
 WORDS = ("call", "write", "fix", "plan", "read", "the", "report", "garden", "tax", "café", "mum")
@@ -91,50 +95,87 @@ TEXTS = {
 }
 
 
-def cpu_seconds(home, *args):
-    """CPU time, which other work on the machine disturbs less, and peak memory."""
-    process = subprocess.Popen(
-        [*GRIND, *map(str, args)],
-        env=os.environ | {"GRIND_HOME": str(home), "TZ": "UTC"},
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, process.returncode
+# A child's peak memory starts at its parent's, so a bare interpreter starts the command.
+LAUNCHER = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, used = os.wait4(child, 0)
+print(os.waitstatus_to_exitcode(status), used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
-def timed(home, *args):
-    seconds, peak, status = cpu_seconds(home, *args)
-    if status:
-        raise SystemExit(f"grind {args} failed")
-    return seconds, peak
+class Run(NamedTuple):
+    seconds: float  # of CPU, which other work on the machine disturbs less
+    peak_mb: float
+    longest_wait: float  # of another writer, in seconds on the clock
+
+    def __str__(self):
+        return f"{self.seconds:6.2f} s {self.peak_mb:4.0f} MB {self.longest_wait:4.1f} s"
 
 
-def new_home(scratch, vault=None):
+def timed(home, *args, status=0):
+    command = [sys.executable, "-S", "-c", LAUNCHER, *GRIND, *map(str, args)]
+    environment = os.environ | {"GRIND_HOME": str(home), "TZ": "UTC", "GRIND_MODEL": "offline"}
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    longest = 0
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+        while process.poll() is None:
+            with closing(sqlite3.connect(home / "vault.db", timeout=600)) as writer:
+                began = time.monotonic()
+                writer.execute("BEGIN IMMEDIATE")
+                longest = max(longest, time.monotonic() - began)
+            time.sleep(0.05)
+        printed, errors = process.communicate()
+    ended, seconds, peak = map(float, printed.split())
+    if ended != status:
+        raise SystemExit(f"grind {args} ended with {ended:.0f}: {errors}")
+    return Run(seconds, peak, longest)
+
+
+def new_home(scratch):
     home = Path(tempfile.mkdtemp(dir=scratch))
-    if vault:
-        shutil.copy(vault, home / "vault.db")
     open_vault(home / "vault.db").close()
     return home
 
 
+def storing_floor(home, scratch):
+    """The CPU that SQLite alone takes to store the game in this home, from rows that are ready."""
+    with (
+        closing(sqlite3.connect(home / "vault.db")) as made,
+        closing(sqlite3.connect(new_home(scratch) / "vault.db")) as empty,
+    ):
+        empty.execute("PRAGMA cache_size = -48000")
+        tables = {
+            name: made.execute(f"SELECT * FROM {name}").fetchall() for name in ("facts", *TABLES)
+        }
+        began = time.process_time()
+        for name, rows in tables.items():
+            if rows:
+                marks = ",".join("?" * len(rows[0]))
+                empty.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
+        empty.commit()
+    return time.process_time() - began
+
+
 def imports(scratch, formats):
-    print(f"Import, CPU time of {LARGE:,} records against {SMALL:,}")
+    print(f"Import of {SMALL:,} and {LARGE:,} records: CPU, peak memory, another writer's wait")
     for format in formats:
-        files = {count: scratch / f"{format}-{count}" for count in (SMALL, LARGE)}
-        for count, file in files.items():
+        runs = {}
+        for count in (SMALL, LARGE):
+            file, home = scratch / f"{format}-{count}", new_home(scratch)
             if format == "loop":
                 write_loop(file, count)
             else:
                 file.write_text(TEXTS[format](count))
-        runs = [timed(new_home(scratch), "import", files[n]) for n in (SMALL, LARGE, SMALL)]
-        small, (large, peak) = median(seconds for seconds, _ in runs[::2]), runs[1]
-        print(
-            f"  {format:<12} {small:5.2f} s  {large:5.1f} s  {peak:4.0f} MB",
-            verdict(large / small, 12),
-            flush=True,
-        )
+            runs[count] = timed(home, "import", file)
+        small, large = runs.values()
+        print(f"  {format:<12}{small} {large}  {verdict(large.seconds / small.seconds, 12)}")
+        if format == formats[0]:
+            floor = storing_floor(home, scratch)
+            print(f"  {'':<12}SQLite alone stores those rows in {floor:.1f} s", end=": ")
+            print(f"the import takes {large.seconds / floor:.1f}× that")
+        shutil.rmtree(home)
 
 
 def refusals(scratch):
@@ -148,36 +189,59 @@ def refusals(scratch):
             member.write(bytes(2**20))
     (scratch / "one.txt").write_text("Buy milk")
     home = new_home(scratch)
-    baseline, _ = timed(home, "import", scratch / "one.txt")
+    baseline = timed(home, "import", scratch / "one.txt").seconds
     print(f"Refusal past the limit, against importing one line ({baseline * 1000:.0f} ms)")
     for name in ("big.txt", "big.zip"):
-        seconds, _, status = cpu_seconds(home, "import", scratch / name)
-        assert status == 1
+        seconds = timed(home, "import", scratch / name, status=1).seconds
         print(f"  {name:<12} {seconds * 1000:.0f} ms  {verdict(seconds / baseline, 1.5)}")
 
 
-def ten_years(scratch, vault):
-    first, second, third = new_home(scratch, vault), new_home(scratch), new_home(scratch)
+def moving(scratch, scale):
+    """Each command's cost on one history, and the sizes of its export and its sync file."""
+    first, second, third = home_with(scale, scratch / "first"), new_home(scratch), new_home(scratch)
     folder, export = scratch / "shared", scratch / "all.json"
-    print("Ten years of history, CPU time")
-    for name, home, *args in [
-        ("export", first, "export", export),
-        ("import of that export", second, "import", export),
-        ("backup", first, "backup"),
-        ("restore", first, "restore", "latest"),
-        ("first sync, sending", first, "sync", folder),
-        ("first sync, receiving", third, "sync", folder),
-        ("sync, nothing new", first, "sync"),
-        ("log one thing", third, "log", "Ran"),
-        ("sync, sending it", third, "sync"),
-        ("sync, receiving it", first, "sync"),
-    ]:
-        seconds, peak = timed(home, *args)
-        print(f"  {name:<24} {seconds:5.2f} s  {peak:4.0f} MB", flush=True)
-    daily_backup(first)
+    runs = {"export": timed(first, "export", export)}
+    runs["import of that export"] = timed(second, "import", export)
+    size = export.stat().st_size
+    export.unlink()
+    shutil.rmtree(second)
+    runs["backup"] = timed(first, "backup")
+    runs["doctor"] = timed(first, "doctor")
+    runs["restore"] = timed(first, "restore", "latest")
+    shutil.rmtree(first / "backups")
+    runs["first sync, sending"] = timed(first, "sync", folder)
+    runs["first sync, receiving"] = timed(third, "sync", folder)
+    runs["sync, nothing new"] = timed(first, "sync")
+    timed(third, "log", "Ran")
+    runs["sync, sending a change"] = timed(third, "sync")
+    runs["sync, receiving it"] = timed(first, "sync")
+    return runs, (size, max(file.stat().st_size for file in folder.iterdir()))
+
+
+def histories(scratch, scales):
+    runs, sizes = {}, {}
+    for name, scale in SIZES.items():
+        if scale in scales:
+            with tempfile.TemporaryDirectory(dir=scratch) as folder:
+                runs[name], sizes[name] = moving(Path(folder), scale)
+    print("A whole history: CPU, peak memory, another writer's wait")
+    print(f"{'':24}" + "".join(f"{name:>25}" for name in runs))
+    for command in next(iter(runs.values())):
+        row = {name: of_size[command] for name, of_size in runs.items()}
+        print(f"  {command:<22}" + "".join(f"{run!s:>25}" for run in row.values()), end="  ")
+        years, tenfold = row.get("ten years"), row.get("ten times that")
+        print(verdict(tenfold.seconds / years.seconds, 12) if years and tenfold else "")
+    largest, (export, synced) = [*sizes.items()][-1]
+    wait = max(run.longest_wait for run in runs[largest].values())
+    print(f"With {largest}, against what is allowed")
+    print(f"  export of {export / 2**20:,.0f} MB", verdict(export / LARGEST_OWN_FILE, 1))
+    print(f"  sync file of {synced / 2**20:,.0f} MB", verdict(synced / LARGEST_OWN_FILE, 1))
+    print(f"  longest wait of {wait:.1f} s", verdict(wait / BUSY_SECONDS, 1))
 
 
 def daily_backup(home):
+    (home / "backups").mkdir()
+
     def first_of_the_day():
         before = len(list((home / "backups").glob("vault-*")))
         (home / "backup-day").write_text("yesterday")
@@ -196,13 +260,13 @@ def daily_backup(home):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--formats", default=",".join([*TEXTS, "loop"]))
-    parser.add_argument("--vault", type=Path, help="one that history.py made, to save time")
+    parser.add_argument("--scales", default="0,1,10", help="of the history, in tens of years")
     options = parser.parse_args()
     compile_sources()
+    sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         imports(scratch, [name for name in options.formats.split(",") if name])
         refusals(scratch)
-        if not options.vault:
-            make_history(scratch / "history")
-        ten_years(scratch, options.vault or scratch / "history/vault.db")
+        histories(scratch, [int(scale) for scale in options.scales.split(",")])
+        daily_backup(home_with(1, scratch / "daily"))

@@ -6,12 +6,12 @@ import typer
 
 from grind_cli import session
 from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.waiting import still_working
 from grind_core.errors import GrindError
 from grind_core.home import config_path, vault_path
 
 if TYPE_CHECKING:
     from grind_core.exchange.checkup import Finding
-from grind_cli.waiting import still_working
 
 PANEL = "Your data"
 MODEL_SECONDS = 30

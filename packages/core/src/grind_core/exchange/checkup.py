@@ -1,6 +1,5 @@
 """What `grind doctor` can find out about the vault, its backups and its sync."""
 
-import sqlite3
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ from grind_core.errors import GrindError
 from grind_core.game.days import Calendar
 from grind_core.text import counted
 from grind_core.vault import Vault, backups, drafts, ledger, projection
-from grind_core.vault.connection import DamagedVault, damage_in, damage_mark
+from grind_core.vault.connection import DamagedVault, damage_mark
 
 
 class Finding(NamedTuple):
@@ -25,13 +24,11 @@ class Finding(NamedTuple):
 
 def check_vault(db: Vault, mend: bool = False) -> Iterator[Finding]:
     try:
-        problem = damage_in(db.sql)
-    except sqlite3.DatabaseError as error:
-        problem = str(error)
-    if problem:
+        backups.check(db.path)
+    except DamagedVault:
         with suppress(OSError):
             damage_mark(db.path).touch()
-        raise DamagedVault(db.path, problem)
+        raise
     holds = backups.contents(db.path)
     sizes = f"{counted(holds.quests, 'quest')}, {counted(holds.facts, 'fact')}"
     yield Finding("vault", "ok", f"{db.path} is sound: {sizes}.")
@@ -52,12 +49,7 @@ def check_backups(db: Vault) -> Iterator[Finding]:
         yield Finding("backups", "warning", "There is no backup yet.", cure)
         return
     newest = f"{known[0].taken.astimezone():%Y-%m-%d %H:%M}"
-    try:
-        with backups.reading(known[0].path) as sql:
-            problem = damage_in(sql)
-    except DamagedVault as damaged:
-        problem = damaged.problem
-    if problem:
+    if not _is_sound(known[0].path):
         yield Finding("backups", "problem", f"The newest, of {newest}, is damaged.", cure)
     elif db.now() - known[0].taken > timedelta(days=2):
         yield Finding("backups", "warning", f"The newest is from {newest}.", cure)
@@ -75,6 +67,14 @@ def check_sync(db: Vault) -> Iterator[Finding]:
     elif folder:
         cure = "Mount it, or name another with `grind sync FOLDER`."
         yield Finding("sync", "warning", f"The folder {folder} is not there.", cure)
+
+
+def _is_sound(backup: Path) -> bool:
+    try:
+        backups.check(backup)
+    except DamagedVault:
+        return False
+    return True
 
 
 def _totals_follow_facts(db: Vault, mend: bool) -> bool:

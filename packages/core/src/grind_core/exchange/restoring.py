@@ -15,7 +15,7 @@ from grind_core.home import private_dir
 from grind_core.text import counted
 from grind_core.vault import Clock, Vault, backups, open_vault, rules, trust
 from grind_core.vault.backups import Contents
-from grind_core.vault.connection import DamagedVault, damage_in, damage_mark
+from grind_core.vault.connection import DamagedVault, damage_mark
 
 # What this machine allows and has spent. A restore leaves these as they are now.
 NEVER_RESTORED = ("local", "trust_log", "standing_answers", "grants", "usage")
@@ -80,9 +80,7 @@ def plan_restore(vault: Path, named: str, clock: Clock) -> Plan:
     if vault.exists() and backup.samefile(vault):
         raise GrindError("That is the vault itself. `grind restore` lists the backups.")
     try:
-        with backups.reading(backup) as sql:
-            if problem := damage_in(sql):
-                raise DamagedVault(backup, problem)
+        backups.check(backup)
         holds = backups.contents(backup)
     except DamagedVault as damaged:
         raise GrindError(
@@ -103,7 +101,7 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
     """Replace the vault, after keeping it. Trust and grants stay as they are on this machine."""
     with tempfile.TemporaryDirectory(prefix=".restore-", dir=private_dir(vault.parent)) as scratch:
         draft = Path(scratch, "vault.db")
-        backups.copy(plan.backup, draft)
+        backups.copy(plan.backup, draft, is_sound=True)
         with open_vault(draft, clock=clock) as old:
             old.sql.execute("PRAGMA journal_mode = WAL")
             allowed, has_rules = _allowances(old), bool(rules.rules.first(old, status="on"))
@@ -112,7 +110,9 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
         backups.carry_over(NEVER_RESTORED, vault if plan.present else None, draft)
         rescued = None if plan.present else _rescue(vault, clock)
         if plan.present:
-            previous: Path | None = backups.take(vault, "before-restore", clock()).path
+            previous: Path | None = backups.take(
+                vault, "before-restore", clock(), is_sound=True
+            ).path
             with open_vault(draft) as old, open_vault(vault) as live:
                 old.sql.backup(live.sql)  # in place, so that a running chat sees it too
         else:
@@ -162,8 +162,8 @@ def _present(vault: Path, clock: Clock) -> Contents | None:
         return None
     try:
         open_vault(vault, clock=clock).close()
-        with backups.reading(vault) as sql:
-            return None if damage_in(sql) else backups.contents(vault)
+        backups.check(vault)
+        return backups.contents(vault)
     except DamagedVault:
         return None
 

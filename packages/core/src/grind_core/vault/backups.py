@@ -44,28 +44,37 @@ def listed(vault: Path) -> list[Backup]:
     return sorted(found, key=lambda one: (one.taken, one.path.name), reverse=True)
 
 
-def take(vault: Path, reason: str, now: datetime) -> Backup:
+def take(vault: Path, reason: str, now: datetime, *, is_sound: bool = False) -> Backup:
     folder, now = private_dir(folder_for(vault)), now.astimezone(UTC).replace(microsecond=0)
     stem = f"vault-{now:%Y%m%dT%H%M%SZ}"
     path = folder / f"{stem}-{len(list(folder.glob(stem + '*'))) + 1:02}-{reason}.db"
-    copy(vault, path)
+    copy(vault, path, is_sound=is_sound)
     os.utime(path, (now.timestamp(), now.timestamp()))
     return Backup(path, now, reason)
 
 
-def copy(source: Path, target: Path) -> None:
-    """The target appears whole and sound, in one file, or not at all."""
+def copy(source: Path, target: Path, *, is_sound: bool = False) -> None:
+    """The target appears whole and sound, in one file, or not at all.
+
+    If the source has just passed its check, the copy's pages are read but its indexes not compared.
+    """
     handle, draft = tempfile.mkstemp(".part", ".vault-", target.parent)
     os.close(handle)
     try:
         with reading(source) as original, closing(sqlite3.connect(draft)) as duplicate:
             original.backup(duplicate)
             duplicate.execute("PRAGMA journal_mode = DELETE")
-            if problem := damage_in(duplicate):
-                raise DamagedVault(source, problem)
+            if not (is_sound and duplicate.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"):
+                _require_sound(duplicate, source)
         os.replace(draft, target)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def check(path: Path) -> None:
+    """Raises DamagedVault for any fault in a page or an index."""
+    with reading(path) as sql:
+        _require_sound(sql, path)
 
 
 @contextmanager
@@ -96,7 +105,8 @@ def contents(path: Path) -> Contents:
 def facts_only_in(path: Path, other: Path) -> int:
     with reading(path) as sql:
         sql.execute("ATTACH ? AS other", (_read_only(other),))
-        query = "SELECT count(*) FROM main.facts WHERE id NOT IN (SELECT id FROM other.facts)"
+        lacking = "SELECT id FROM main.facts EXCEPT SELECT id FROM other.facts ORDER BY id"
+        query = f"SELECT count(*) FROM ({lacking} LIMIT -1)"  # walks both indexes once, in step
         return int(sql.execute(query).fetchone()[0])
 
 
@@ -135,6 +145,12 @@ def carry_over(tables: tuple[str, ...], source: Path | None, target: Path) -> No
             sql.execute(f"DELETE FROM main.{table}")
             if source:
                 sql.execute(f"INSERT INTO main.{table} SELECT * FROM source.{table}")
+
+
+def _require_sound(sql: sqlite3.Connection, path: Path) -> None:
+    sql.execute("PRAGMA cache_size = -48000")  # in KB. The check jumps about in each index
+    if problem := damage_in(sql):
+        raise DamagedVault(path, problem)
 
 
 def _hold(backup: Backup) -> Path:

@@ -25,14 +25,11 @@ def read(source: Source, haul: Haul) -> None:
     for number, raw in enumerate(source.text.split("\n"), 1):
         line = raw.replace("\xa0", " ").expandtabs(4)
         mark = _FENCE.match(line)
-        if fence or mark:
-            fence = (
-                ("" if mark and mark[1].startswith(fence) else fence)
-                if fence
-                else mark[1]
-                if mark
-                else ""
-            )
+        if fence:
+            fence = "" if mark and mark[1].startswith(fence) else fence
+            continue
+        if mark:
+            fence = mark[1]
             continue
         margin, item = line.removesuffix(line.lstrip(" >")), _ITEM.match(line)
         while line.strip() and above and not margin.startswith(f"{above[-1][0]} "):
