@@ -63,8 +63,9 @@ def undo_file_change(db: Vault, change_id: int) -> FileChange:
                 _replace(change.path, before)
         drop_change(db, change.id)
         trust.log(
-            db, "undone", str(change.path), tool=change.tool, conversation=change.conversation
-        )
+            db, "undone", str(change.path), reason=f"change {change.id}",
+            tool=change.tool, conversation=change.conversation,
+        )  # fmt: skip
     return change
 
 
@@ -84,12 +85,11 @@ def digest(content: bytes) -> str:
 def content_of(path: Path) -> bytes | None:
     try:
         with open_file(path) as file:
-            content = file.read(LARGEST_FILE + 1)
+            if os.fstat(file.fileno()).st_size <= LARGEST_FILE:
+                return file.read()
     except FileNotFoundError:
         return None
-    if len(content) > LARGEST_FILE:
-        raise GrindError(f"{path} is over {LARGEST_FILE // 10**6} MB, too large to change safely.")
-    return content
+    raise GrindError(f"{path} is over {LARGEST_FILE // 10**6} MB, too large to change safely.")
 
 
 def open_file(path: Path) -> BinaryIO:

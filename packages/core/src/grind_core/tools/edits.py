@@ -48,12 +48,16 @@ def edited(content: bytes, old: str, new: str, everywhere: bool) -> bytes:
     if len(pattern.findall(text)) * (len(new) - len(old)) > LARGEST_FILE:
         raise GrindError(f"The file would grow by over {LARGEST_FILE // 10**6} MB.")
     sources = _sources(old_lines, new_lines)
+    line_end, last_line_end = -1, text.rfind("\n")
 
     def replacement(match: re.Match[str]) -> str:
+        nonlocal line_end  # or each match in one long line would search the rest of it
         if len(new_lines) == 1:
             return new_lines[0]
-        line_end = text.find("\n", match.end())
-        line_end = line_end if line_end >= 0 else text.rfind("\n")
+        if match.end() > last_line_end:
+            line_end = last_line_end
+        elif match.end() > line_end:
+            line_end = text.find("\n", match.end())
         endings = re.findall(r"\r?\n", match[0])
         endings.append("\r\n" if line_end > 0 and text[line_end - 1] == "\r" else "\n")
         ended = (line + endings[at] for line, at in zip(new_lines[:-1], sources, strict=False))

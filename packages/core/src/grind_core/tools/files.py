@@ -77,7 +77,7 @@ def read_file(
     file: BinaryIO
     with open_file(real) as file:
         if os.fstat(file.fileno()).st_size <= LARGEST_FILE:
-            content = file.read(LARGEST_FILE)
+            content = file.read()
             trust.note_sighting(
                 context.db, context.conversation, _sight(context, real), digest(content)
             )
