@@ -202,3 +202,9 @@ async def test_the_terminal_prompt(db, project, monkeypatch, capsys, typed, said
         result = await companion.edit_file(path="a.txt", old_text="two", new_text="\x1b[2J")
     assert said in result.output
     assert "│ -two\n│ +\\x1b[2J\n" in capsys.readouterr().err
+
+
+def test_the_log_is_in_the_chosen_time_zone(grind, configure):
+    configure('timezone = "Asia/Tokyo"')
+    grind("trust", "2", "--yes")
+    assert grind("trust", "log").out.startswith("2027-01-04 18:00")

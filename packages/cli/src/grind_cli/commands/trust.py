@@ -7,6 +7,7 @@ from typer.core import TyperGroup
 from grind_cli import session, trust_grants, trust_rules
 from grind_cli.output import AsJson, at_terminal, paint, print_json, say, warn
 from grind_cli.trust_grants import Yes, confirm, report
+from grind_core.actions.turn import load_calendar
 from grind_core.errors import GrindError
 from grind_core.text import one_line, shorten
 from grind_core.trust.levels import LADDER, SOVEREIGN, level_of, unlocked_between
@@ -111,11 +112,12 @@ def log(
     if as_json:
         print_json(entries)
         return
+    local = load_calendar().local
     for entry in entries:
         what = shorten(f"{entry.tool} {entry.subject}".strip().replace("\n", "\\n"), 200)
         outcome = paint(f"{entry.outcome:<8}", _COLOURS.get(entry.outcome))
         who = "" if entry.actor in ("user", "companion") else f" [{entry.actor}]"
-        say(f"{entry.at.astimezone():%Y-%m-%d %H:%M}  {outcome}  {paint(what + who)}")
+        say(f"{local(entry.at):%Y-%m-%d %H:%M}  {outcome}  {paint(what + who)}")
         if entry.outcome in ("refused", "denied") and entry.reason:
             say(paint(f"{'':28}{shorten(one_line(entry.reason), 200)}", dim=True))
     if not entries:
@@ -143,9 +145,9 @@ def changes(
             change = file_undo.keep_file_change(db, keep)
             report(change, f"Kept the change to {change.path}", as_json)
         else:
-            found = file_undo.file_changes(db, 100)
+            found, local = file_undo.file_changes(db, 100), load_calendar().local
             lines = [
-                f"{c.id:>4}  {c.at.astimezone():%Y-%m-%d %H:%M}  "
+                f"{c.id:>4}  {local(c.at):%Y-%m-%d %H:%M}  "
                 f"{'created' if c.created else 'changed'} {c.path}"
                 for c in found
             ]
