@@ -85,6 +85,14 @@ async def test_toolchains_and_dependencies_outside_the_workspace_work(run, proje
     assert (output.count("plain"), "planted" in output) == (len(parts), False), output
 
 
+async def test_a_command_cannot_pass_a_folder_off_as_a_toolchain(run, project, monkeypatch):
+    plant("code/lib/deep/.env", "code/bin/tool")
+    monkeypatch.setenv("VIRTUAL_ENV", f"{project}/.venv")
+    monkeypatch.setenv("PATH", f"{project}/.venv/bin:{project}/bin:{os.environ['PATH']}")
+    await run("ln -s ../code .venv; mkdir bin; ln -s ../../code/bin/tool bin")
+    assert "Permission denied" in await run("n=deep; cat .venv/lib/$n/.env")
+
+
 async def test_git_finds_settings_that_are_kept_elsewhere(db):
     home = Path.home()
     plant("dotfiles/git", text="[include]\npath = ~/.me\n[core]\nexcludesFile = ~/.ignored\n")

@@ -152,8 +152,7 @@ def _fetch(need: Fetch, policy: Policy) -> Decision:
 
 
 def _run(need: Run, policy: Policy) -> Iterator[Decision]:
-    for danger in need.dangers:
-        yield _danger(danger, policy)
+    yield from _dangers(need.dangers, policy)
     if need.leaves_sandbox:
         yield Decision("ask", "it would run outside the sandbox")
     elif not need.sandboxed and policy.level == SOVEREIGN and not policy.accepts_unsandboxed:
@@ -203,15 +202,14 @@ def _part(part: Part, policy: Policy) -> Decision:
     return Decision("ask", "it runs a command", (f"bash({literal(part.prefix or part.text)} *)",))
 
 
-def _danger(danger: Danger, policy: Policy) -> Decision:
-    what = f"guardrail: {danger.name}"
-    if danger.fatal:
-        return Decision("deny", f"{what}, which is refused at every level")
-    if policy.level < SOVEREIGN:
-        return Decision("ask", what)
-    if danger.confined or danger.named:
-        return _by_level(policy)
-    return Decision(
-        "deny",
-        f"{what}. `{danger.part}` may reach beyond the workspace, and no allow rule names it",
-    )
+def _dangers(dangers: tuple[Danger, ...], policy: Policy) -> Iterator[Decision]:
+    for danger in dangers:
+        what = f"guardrail: {danger.name}"
+        if danger.fatal:
+            yield Decision("deny", f"{what}, which is refused at every level")
+        elif policy.level == SOVEREIGN and not (danger.confined or danger.named):
+            why = "may reach beyond the workspace, and no allow rule names it"
+            yield Decision("deny", f"{what}. `{danger.part}` {why}")
+    if dangers and policy.level < SOVEREIGN:
+        names = dict.fromkeys(danger.name for danger in dangers)
+        yield Decision("ask", f"it trips a guardrail: {', '.join(names)}")

@@ -120,9 +120,8 @@ def _pointers(config: Path, worktree: Path, depth: int = 0) -> Iterator[tuple[st
             yield from _pointers(config.parent / named, worktree, depth + 1)
 
 
-def small_text(file: Path) -> str:
-    with suppress(OSError):
-        if file.is_file():
-            with file.open("rb") as opened:
-                return os.fsdecode(opened.read(1_000_000))
+def small_text(file: Path | str) -> str:
+    if is_there(file) and os.path.isfile(file):
+        with suppress(OSError), open(file, "rb") as opened:
+            return os.fsdecode(opened.read(1_000_000))
     return ""

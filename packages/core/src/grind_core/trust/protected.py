@@ -6,6 +6,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +19,7 @@ from grind_core.trust import places
 from grind_core.trust.git_folders import CONTROLS, links_in, worktree_code
 from grind_core.trust.needs import FileNeed
 from grind_core.trust.places import is_env_file, is_key_file
-from grind_core.trust.workspace import is_there, real
+from grind_core.trust.workspace import is_there, is_within, real
 
 OWN_DATA = "part of Grind's own data and settings, closed to tools"
 CREDENTIALS = "in a credential store, closed to tools"
@@ -47,13 +48,15 @@ class Protections:
         as_given = Path(os.path.normpath(given))
         return FileNeed(tool, writes, path, as_given, why, is_env and not os.path.isdir(path))
 
-    def why_unreadable(self, path: Path) -> str | None:
-        if any(map(is_key_file, path.parts)):
+    def why_unreadable(self, path: Path | str) -> str | None:
+        if any(map(is_key_file, str(path).split("/"))):
             return CREDENTIALS
         text = _comparable(path)
         if text.startswith(("/proc/", "/dev/")) and not text.startswith("/dev/shm/"):
             return SYSTEM
-        return next((why for place, why in self._unreadable if text.startswith(place)), None)
+        if not text.startswith(tuple(self._unreadable)):
+            return None
+        return next(why for place, why in self._unreadable.items() if text.startswith(place))
 
     def _why_unwritable(self, path: Path) -> str | None:
         names = [name.lower() for name in path.parts]
@@ -107,9 +110,27 @@ class Protections:
             self._resolved[text] = os.path.realpath(joined) if linked else joined
         return self._resolved[text]
 
+    def links_to(self, path: str) -> dict[str, str]:
+        """Each link on the way to the path, and what it says."""
+        links, waiting = dict[str, str](), [path] * (self.resolve(path) != path)
+        while waiting:
+            above, _, name = waiting.pop().rpartition("/")
+            folder = self.resolve(above or "/").rstrip("/")
+            waiting += [above] if above else []
+            if (step := f"{folder}/{name}") not in links:
+                with suppress(OSError):
+                    links[step] = os.readlink(step)
+                    waiting.append(os.path.join(f"{folder}/", links[step]))
+        return links
+
+    def is_steerable(self, path: str) -> bool:
+        """Whether a command could have chosen where the path leads."""
+        roots = list(map(str, self.roots))
+        return any(is_within(step, roots) for step in (self.resolve(path), *self.links_to(path)))
+
     @cached_property
-    def _unreadable(self) -> list[tuple[str, str]]:
-        return [(_comparable(self.resolve(place)), why) for place, why in self.closed.items()]
+    def _unreadable(self) -> dict[str, str]:
+        return {_comparable(self.resolve(place)): why for place, why in self.closed.items()}
 
 
 def _comparable(path: Path | str) -> str:

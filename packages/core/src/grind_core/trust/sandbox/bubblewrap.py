@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from functools import cache
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import BinaryIO
 
 from grind_core.errors import GrindError
@@ -81,10 +81,10 @@ def wrapper(
         words += ["--ro-bind", path, path]
     for path, descriptor in (stand_ins or {}).items():
         words += ["--ro-bind-data", str(descriptor), path]
-    shown = (path for path in sight.places if sight.places[path])
-    above = {str(folder) for path in shown for folder in PurePosixPath(path).parents}
+    shown = [path for path in sight.places if sight.places[path]]
     closed = [*layout.hidden, *socket_files()]
-    for path in outermost(p for p in closed if p in above or sight.shows(p)):
+    in_view = (p for p in closed if sight.shows(p) or any(s.startswith(f"{p}/") for s in shown))
+    for path in outermost(in_view):
         if os.path.isdir(path):
             words += ["--tmpfs", path, "--remount-ro", path]
         else:

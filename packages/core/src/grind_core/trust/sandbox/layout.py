@@ -67,7 +67,7 @@ def pointer_of(finding: Finding) -> Path | None:
 def survey_ahead(policy: Policy, protections: Protections) -> None:
     """The searching that a first command would wait for. It changes nothing on disk."""
     roots, survey = _roots(policy), _survey_for(policy)
-    inside = [finding for root in roots for finding in survey.beyond(root, (), Effort())]
+    inside = [finding for root in roots for finding in survey.beyond(root, frozenset(), Effort())]
     _look_out(policy, protections, roots, inside)
 
 
@@ -142,13 +142,11 @@ def _look_out(
     lookout = Lookout(roots, _survey_for(policy), protections)
     # Git would take the unseen part of a checkout for deleted.
     lookout.require(str(at) for root in policy.roots for at in repository_around(root) or ())
-    lookout.trust_software()
+    lookout.add_software()
     lookout.require(["/etc", "/etc/resolv.conf"])
-    lookout.expect(software.on_the_path(), anywhere=True)
     links = [path for kind, path in inside + lookout.findings if kind == "link"]
     wanted = [path for root in policy.roots for path in mentions.by_project(root)]
-    lookout.expect([*wanted, *mentions.by_user(_file_rules(policy), policy.roots[0])])
-    lookout.expect(links)
+    lookout.expect([*wanted, *mentions.by_user(_file_rules(policy), policy.roots[0]), *links])
     return lookout
 
 

@@ -51,13 +51,13 @@ def in_text(text: str, folder: Path) -> Iterator[str]:
 def by_project(root: Path) -> Iterator[str]:
     """Dependencies that are given by path, or installed as editable."""
     for name in _MANIFESTS:
-        yield from (f"{root}/{path}" for path in _UPWARD.findall(small_text(root / name)))
+        yield from (f"{root}/{path}" for path in _UPWARD.findall(small_text(f"{root}/{name}")))
     active = filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
     for environment in {f"{root}/.venv", f"{root}/venv", *active}:
         for packages in glob.glob(f"{glob.escape(environment)}/lib/python*/site-packages/"):
             for name in glob.glob("*.p[ty]*", root_dir=packages):
                 if name.endswith(".pth") or name.startswith("__editable__"):
-                    yield from _ROOTED.findall(small_text(Path(packages, name)))
+                    yield from _ROOTED.findall(small_text(packages + name))
 
 
 def by_user(rules: Iterable[Rule], workspace: Path) -> Iterator[str]:

@@ -19,7 +19,7 @@ _ALWAYS = r"""(version 1)
   (global-name "com.apple.bsd.dirhelper"))
 """
 # Unlike a mount, a profile can go by name. In the workspace, `hidden` decides.
-_BY_NAME = r"""(deny file-read-data
+_BY_NAME = r"""(deny file-read*
   (regex #"/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|\.(netrc|git-credentials|pypirc|pgpass))$")
   (regex #"/\.(ssh|aws|gnupg)/")
   (require-all (vnode-type REGULAR-FILE) (regex #"/\.env(rc|\.[^/]*)?$")))
@@ -52,7 +52,7 @@ def wrapper(layout: Layout, *, network: bool) -> list[str]:
     links = [path for path, link in layout.watched.items() if link is not None]
     profile, parameters = _ALWAYS + _BY_NAME + _NETWORK * network, list[str]()
     for rule, reach, paths in (
-        ("allow file-read-data", "subpath", [*layout.roots, layout.scratch]),
+        ("allow file-read*", "subpath", [*layout.roots, layout.scratch]),
         ("allow file-write*", "subpath", [*layout.roots, layout.scratch]),
         ("deny file-write*", "subpath", [*layout.read_only, *missing]),
         ("deny file-write-unlink", "literal", [*layout.roots, *layout.pinned, *links]),

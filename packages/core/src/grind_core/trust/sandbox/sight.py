@@ -15,7 +15,7 @@ from pathlib import Path
 from grind_core.trust.protected import Protections
 from grind_core.trust.sandbox import software
 from grind_core.trust.sandbox.survey import Effort, Finding, Survey
-from grind_core.trust.workspace import is_there, is_too_wide, is_within, real
+from grind_core.trust.workspace import is_there, is_within, real
 
 # The sandbox has its own. Other programs leave their sockets and scraps in these.
 PRIVATE = ("/tmp", "/run", "/var/tmp", "/dev", "/proc")
@@ -27,7 +27,7 @@ _MOST_MOUNTS, _MOST_SIBLINGS = 200, 20
 class Sight:
     places: dict[str, bool] = field(default_factory=dict)  # shown or not; the innermost counts
     links: dict[str, str] = field(default_factory=dict)  # those on the way to the places
-    too_large: list[str] = field(default_factory=list)
+    too_large: list[str] = field(default_factory=list)  # within what the command names
 
     def shows(self, path: str) -> bool:
         while path and path not in self.places:
@@ -47,28 +47,35 @@ class Lookout:
         self.findings: list[Finding] = []
         self._whole = list(roots)  # what needs no further search
         self._closed = {*map(protections.resolve, protections.closed), *PRIVATE}
-        self._follow(str(Path.home()))
-        self._follow(os.environ.get("PWD", ""))
+        for path in (str(Path.home()), os.environ.get("PWD") or "/"):
+            self.sight.links |= protections.links_to(path)
 
-    def trust_software(self) -> None:
-        for path in self._new([*software.SYSTEM, *software.toolchains()]):
-            if not is_too_wide(Path(path)):
+    def add_software(self) -> None:
+        installed = software.on_the_path(self.protections)
+        for path in self._new(
+            [*software.SYSTEM, *software.toolchains(installed, self.protections)]
+        ):
+            if not is_within(self.home, [path]):
                 self.sight.places[path] = True
                 self._whole.append(path)
                 self.findings += self.survey.top_of(path)
+        self._watch_each(self._new(installed))
 
     def require(self, paths: Iterable[str]) -> None:
         """Search these to the end, wherever they lie."""
         for path in self._new(paths):
             self._show(path, Effort())
 
-    def expect(self, paths: Iterable[str], *, anywhere: bool = False) -> None:
-        """What each command in this workspace may need, and so is worth watching."""
-        found = self._new(paths) if anywhere else self._public(paths)
-        self._show_each([path for path in found if not is_too_wide(Path(path))], watched=True)
+    def expect(self, paths: Iterable[str]) -> None:
+        """What each command in this workspace may need."""
+        self._watch_each(self._public(paths))
 
     def add_named(self, paths: Iterable[str]) -> None:
+        self.sight.too_large.clear()  # the rest would be reported after each command
         self._show_each(self._public(paths), watched=False)
+
+    def _watch_each(self, paths: list[str]) -> None:
+        self._show_each([path for path in paths if not is_within(self.home, [path])], watched=True)
 
     def _show_each(self, paths: list[str], *, watched: bool) -> None:
         siblings = Counter(map(os.path.dirname, paths))
@@ -80,11 +87,10 @@ class Lookout:
 
     def _show(self, path: str, effort: Effort) -> None:
         is_folder = os.path.isdir(path)
-        if self.survey.classify(path) == "hidden":
-            self.findings.append(Finding("hidden", path))
-            if is_folder:
-                return
-        found = self.survey.beyond(path, {*self._whole, *self._closed}, effort) if is_folder else []
+        if is_folder and self.survey.classify(path) == "hidden":
+            return
+        skipped = frozenset(at for at in (*self._whole, *self._closed) if at.startswith(f"{path}/"))
+        found = self.survey.beyond(path, skipped, effort) if is_folder else []
         left = [place for kind, place in found if kind == "unsearched"]
         if path in left or len(left) > _MOST_MOUNTS:
             self.sight.too_large.append(path)
@@ -107,25 +113,12 @@ class Lookout:
         found: set[str] = set()
         for path in filter(_is_there, dict.fromkeys(paths)):
             place = self.protections.resolve(path)
-            if place != path:
-                self._follow(path)
-                if self.survey.classify(path) == "hidden":
-                    self.findings.append(Finding("hidden", path))
+            self.sight.links |= self.protections.links_to(path)
+            hidden = (form for form in {path, place} if self.survey.classify(form) == "hidden")
+            self.findings += (Finding("hidden", form) for form in hidden)
             if place not in ("/", *PRIVATE) and not is_within(place, self._whole):
                 found.add(place)
-        return sorted(path for path in found if not self.protections.why_unreadable(Path(path)))
-
-    def _follow(self, path: str) -> None:
-        """Note each link on the way, so that the path leads to the same place in the sandbox."""
-        waiting = [path]
-        while waiting:
-            above, _, name = waiting.pop().rpartition("/")
-            folder = self.protections.resolve(above or "/").rstrip("/")
-            waiting += [above] if above else []
-            if (step := f"{folder}/{name}") not in self.sight.links:
-                with suppress(OSError):
-                    self.sight.links[step] = target = os.readlink(step)
-                    waiting.append(os.path.join(f"{folder}/", target))
+        return sorted(path for path in found if not self.protections.why_unreadable(path))
 
 
 def is_private(path: str) -> bool:
@@ -133,5 +126,7 @@ def is_private(path: str) -> bool:
 
 
 def _is_there(path: str) -> bool:
-    is_name = path.startswith("/") and len(path) < 4096 and path.isprintable()
-    return is_name and is_there(path) and (os.path.isdir(path) or os.path.isfile(path))
+    with suppress(ValueError):  # not a name that a file can have
+        is_named = path.startswith("/") and is_there(path)
+        return is_named and (os.path.isdir(path) or os.path.isfile(path))
+    return False

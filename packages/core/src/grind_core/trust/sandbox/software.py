@@ -3,14 +3,14 @@
 # ruff: noqa: SIM905
 
 import os
+import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
-from grind_core.trust.git_folders import links_in
-from grind_core.trust.workspace import is_there, is_too_wide
+from grind_core.trust.git_folders import links_in, repository_around
+from grind_core.trust.protected import Protections
+from grind_core.trust.workspace import is_there, is_too_wide, is_within
 
 SYSTEM = tuple(
     """
@@ -31,27 +31,32 @@ _VARIABLES = """
     VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT CARGO_HOME RUSTUP_HOME NVM_DIR PNPM_HOME GEM_HOME GOROOT
     GOMODCACHE JAVA_HOME GRADLE_USER_HOME ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT CUDA_HOME
     """.split()
+# By folder on the PATH, the time it last changed, and the workspace.
+_reached: dict[tuple[str, int, tuple[Path, ...]], set[str]] = {}
 
 
-def toolchains() -> Iterator[str]:
+def toolchains(installed: list[str], protections: Protections) -> list[str]:
+    """An active environment may lie in the workspace, where a command can make it a link."""
     home = os.path.expanduser("~")
-    yield from (f"{home}/{name}" for name in _IN_HOME)
-    yield from (sys.prefix, sys.base_prefix, *(os.environ.get(name, "") for name in _VARIABLES))
-    for place in on_the_path():
-        # Some projects have a bin and a lib too.
-        if is_there(f"{place}/lib") and not is_there(f"{place}/.git"):
-            yield place
+    places = [f"{home}/{name}" for name in _IN_HOME]
+    places += (sys.prefix, sys.base_prefix, *(os.environ.get(name, "") for name in _VARIABLES))
+    # Some projects have a bin and a lib too.
+    places += (p for p in installed if is_there(f"{p}/lib") and not repository_around(Path(p)))
+    return [place for place in places if is_there(place) and not protections.is_steerable(place)]
 
 
-def on_the_path() -> list[str]:
+def on_the_path(protections: Protections) -> list[str]:
     """The installations that PATH leads to, directly or by a link."""
-    places: list[str] = []
-    for folder in dict.fromkeys(os.get_exec_path()):
+    places: set[str] = set()
+    for folder in set(os.get_exec_path()):
         # WSL adds Windows' own, which are slow to list and cannot run in the sandbox.
-        if folder.startswith("/") and not (folder.startswith("/mnt/") and folder[6:7] == "/"):
+        if re.match("/(?!mnt/./)", folder) and not protections.is_steerable(folder):
             with suppress(OSError):
-                places += _reached_from(folder, os.stat(folder).st_ctime_ns)
-    return list(dict.fromkeys(places))
+                key = folder, os.stat(folder).st_ctime_ns, protections.roots
+                if key not in _reached:
+                    _reached[key] = _reached_from(folder, protections)
+                places |= _reached[key]
+    return sorted(places)
 
 
 def installation_of(path: str) -> str:
@@ -59,19 +64,20 @@ def installation_of(path: str) -> str:
     for folder in (path, os.path.dirname(path)):
         prefix, name = os.path.split(folder)
         if name in ("bin", "sbin", "shims", "condabin"):
-            holds_more = is_too_wide(Path(prefix)) or prefix.endswith("/.local")
-            return folder if holds_more else prefix
+            return folder if _holds_much_else(prefix) else prefix
     return path
 
 
-@lru_cache(maxsize=256)
-def _reached_from(folder: str, changed: int) -> tuple[str, ...]:
+def _holds_much_else(folder: str) -> bool:
+    return folder.endswith("/.local") or is_too_wide(Path(folder))
+
+
+def _reached_from(folder: str, protections: Protections) -> set[str]:
     places = {installation_of(folder.rstrip("/"))}
     for link in links_in(folder):
-        if "/" in os.readlink(link):
-            target = os.path.realpath(link)
-            near = installation_of(target)
+        target = protections.resolve(link) if "/" in os.readlink(link) else folder
+        if not is_within(target, [*SYSTEM, folder]) and not protections.is_steerable(link):
+            near, beside = installation_of(target), os.path.dirname(target)
             # A program such as a browser keeps its parts beside it.
-            places.add(os.path.dirname(target) if near == target else near)
-    system = tuple(f"{place}/" for place in SYSTEM)
-    return tuple(sorted(place for place in places if not f"{place}/".startswith(system)))
+            places.add(beside if near == target and not _holds_much_else(beside) else near)
+    return {place for place in places if not is_within(place, SYSTEM)}

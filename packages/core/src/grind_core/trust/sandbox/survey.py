@@ -5,7 +5,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -48,14 +48,16 @@ class Survey:
         self.classify, self._initials = classify, initials or ""
         self._familiar = tuple(f"{folder}/" for folder in familiar)
         self._listings: dict[str, _Listing] = {}
+        # Whole trees of quiet folders, with the watcher's count of losses at the time.
+        self._unchanged: dict[tuple[str, frozenset[str]], tuple[int, list[Finding]]] = {}
         self._watcher, self._lock = Watcher(), threading.Lock()
         self._identities: dict[str, tuple[int, int]] = {}
 
     def within(self, root: str) -> list[Finding]:
         """All of a tree that commands can write to, and so could hide things in."""
-        return self._walk(root, (), Effort(), opens=True)
+        return self._walk(root, frozenset(), Effort(), opens=True)
 
-    def beyond(self, root: str, skipped: Container[str], effort: Effort) -> list[Finding]:
+    def beyond(self, root: str, skipped: frozenset[str], effort: Effort) -> list[Finding]:
         """Shallow folders first, changing nothing. Whatever is not reached is `unsearched`."""
         return self._walk(root, skipped, effort, opens=False)
 
@@ -65,12 +67,16 @@ class Survey:
         return [finding for finding in findings if finding.kind == "hidden"]
 
     def _walk(
-        self, root: str, skipped: Container[str], effort: Effort, *, opens: bool
+        self, root: str, skipped: frozenset[str], effort: Effort, *, opens: bool
     ) -> list[Finding]:
         found: list[Finding] = []
         waiting = [root]
         with self._lock:
-            quiet = self._quiet_below(root) if effort.watched else ()
+            quiet = self._quiet_below(root) if effort.watched else set()
+            losses, known = self._unchanged.get((root, skipped), (-1, found))
+            if effort.watched and losses == self._watcher.losses:
+                return known
+            losses = self._watcher.losses
             for done, folder in enumerate(waiting):
                 if folder in quiet:
                     listing = self._listings[folder]
@@ -82,6 +88,8 @@ class Survey:
                 if listing.folders:
                     waiting += [inner for inner in listing.folders if inner not in skipped]
                 found += listing.findings
+            if quiet.issuperset(waiting):
+                self._unchanged[root, skipped] = losses, found
         return found
 
     def _quiet_below(self, root: str) -> set[str]:
@@ -97,7 +105,7 @@ class Survey:
         try:
             listing = self._listings[folder] = self._list(folder, watched, opens)
         except OSError:
-            self._watcher.quiet.discard(folder)
+            self._watcher.doubt(folder)
             # A file in a folder that cannot be listed may still be opened by its name.
             return _Listing(None, [], [Finding("unsearched", folder)] * os.access(folder, os.X_OK))
         return listing

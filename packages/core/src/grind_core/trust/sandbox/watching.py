@@ -28,6 +28,7 @@ class Watcher:
 
     def __init__(self) -> None:
         self.quiet: set[str] = set()
+        self.losses = 0  # goes up whenever a folder stops being quiet
         self._folders: dict[int, str] = {}
         self._local: dict[int, bool] = {}
         self._libc = ctypes.CDLL(None)
@@ -47,13 +48,17 @@ class Watcher:
         if self._local[device]:
             watch = self._libc.inotify_add_watch(self._events, name, _WANTED)
             if watch >= 0:
-                self.quiet.discard(self._folders.get(watch, ""))  # its name before a move
+                self.doubt(self._folders.get(watch, ""))  # its name before a move
                 self._folders[watch] = folder
                 self.quiet.add(folder)
 
+    def doubt(self, *folders: str) -> None:
+        self.losses += not self.quiet.isdisjoint(folders)
+        self.quiet.difference_update(folders)
+
     def forget(self, *trees: str) -> None:
         """Each name ends in a slash."""
-        self.quiet -= {folder for folder in self.quiet if f"{folder}/".startswith(trees)}
+        self.doubt(*(folder for folder in self.quiet if f"{folder}/".startswith(trees)))
 
     def catch_up(self) -> None:
         moved: set[str] = set()
@@ -65,18 +70,18 @@ class Watcher:
                     at += _EVENT.size + size
                     self._note(watch, kind, events[at - size : at].rstrip(b"\0"), moved)
         if len(moved) > _MOST_MOVES:
-            self.quiet.clear()
+            self.doubt(*self.quiet)
         elif moved:
             self.forget(*moved)
 
     def _note(self, watch: int, kind: int, name: bytes, moved: set[str]) -> None:
         folder = self._folders.get(watch, "")
-        self.quiet.discard(folder)
+        self.doubt(folder)
         if kind & _OVERFLOW:
-            self.quiet.clear()
+            self.doubt(*self.quiet)
         elif kind & _IGNORED:
             self._folders.pop(watch, None)
         elif kind & _IS_FOLDER:
-            self.quiet.discard(inner := f"{folder}/{os.fsdecode(name)}")
+            self.doubt(inner := f"{folder}/{os.fsdecode(name)}")
             if kind & (_MOVED_FROM | _MOVED_TO):
                 moved.add(f"{inner}/")
