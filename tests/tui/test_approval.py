@@ -9,6 +9,7 @@ from grind_core.vault.trust import set_trust_level, standing_answers
 from grind_tui.screens.dialogs import approval
 from tests.support.gate import needs_sandbox
 from tests.support.strict_api import Call, Reply
+from tests.tui.saved import numbered, save_conversation
 
 
 @pytest.fixture(autouse=True)
@@ -66,22 +67,75 @@ async def test_esc_refuses_and_stops_the_turn(using, api, tmp_path):
 
 
 async def test_keys_meant_for_something_else_are_no_answer(using, api, tmp_path, monkeypatch):
-    monkeypatch.setattr(approval, "PAUSE_SECONDS", 3600)
     monkeypatch.setattr(approval, "ARMING_SECONDS", 3600)
     api.script.append(Reply(calls=[write("a.txt")], seconds_per_event=0.02))
     async with using() as user:
         user.chat.editor.insert("write it")
         user.chat.editor.enter()
         await user.type("and")
-        await user.see("Waiting for your approval")
+        await user.see("Send or clear your message")
         await user.type(" yes")
         assert user.chat.editor.text == "and yes"
-        monkeypatch.setattr(approval, "PAUSE_SECONDS", 0)
+        await user.press("ctrl+u")
         await user.see("Allow write_file?")
         await user.press("y", "enter", "tab", "enter")
         await user.see("Allow write_file?")
     await asyncio.sleep(0)
     assert files(tmp_path) == []
+
+
+async def test_the_question_waits_while_another_page_is_in_view(using, api, db):
+    api.script.append(Reply(calls=[write("a.txt")], seconds_per_event=0.02))
+    async with using() as user:
+        user.chat.editor.insert("write it")
+        user.chat.editor.enter()
+        await user.app.action_open("today")
+        await user.see("F1 goes to the chat")
+        await user.press("a")
+        await user.see("New quest")
+        await user.press("escape", "f1")
+        await user.see("Allow write_file?")
+    assert standing_answers(db) == []
+
+
+async def test_a_lasting_answer_takes_enter_and_is_named(using, api, db, monkeypatch):
+    api.script.append(Reply(calls=[write("a.txt")]))
+    async with using() as user:
+        await user.send("write it")
+        await user.approval()
+        monkeypatch.setattr(approval, "ARMING_SECONDS", 0.5)
+        for key in "a", "p", "i", "y", "enter":  # a sentence, typed without looking
+            user._post(key)
+        await user.until(lambda: not user.app.screen.is_armed)
+        await user.approval()
+        assert standing_answers(db) == []
+        await user.press("E", "enter")
+        await user.finish()
+        await user.see("Allowed from now on in this workspace: all edits")
+    assert [one.conversation for one in standing_answers(db)] == [""]
+
+
+async def test_the_question_leaves_the_models_reason_in_view(using, api, db):
+    api.script.append(Reply("I need a file for that.", calls=[write("a.txt")]))
+    async with using(save_conversation(db, numbered(9))) as user:
+        await user.send("write it")
+        await user.see("Allow write_file?", "I need a file for that.")
+
+
+async def test_an_edit_is_undone_from_its_card_and_the_model_is_told(using, api, tmp_path):
+    api.script.append(Reply(calls=[write("a.txt")]))
+    async with using() as user:
+        await user.send("write it")
+        await user.approval()
+        await user.press("y")
+        await user.finish()
+        await user.see("✓ Created a.txt", "^z undo")
+        await user.press("ctrl+z")
+        await user.see("undone", "Removed")
+        assert files(tmp_path) == []
+        await user.say("is it there?")
+    told = json.dumps(api.requests[-1].body["messages"][-1])
+    assert "The user undid your changes" in told and "a.txt (1 change)" in told
 
 
 async def test_a_long_request_says_what_is_out_of_view_and_all_of_it_can_be_read(using, api):

@@ -120,11 +120,12 @@ async def test_a_quest_is_edited_paused_given_a_step_abandoned_and_deleted(using
         for key, status in (("p", "paused"), ("p", "open"), ("x", "abandoned"), ("u", "open")):
             await user.press(key)
             assert shown(grind, "essay")["status"] == status
-        await user.press("n")
-        await user.type("Outline")
-        await user.press("enter")
-        await user.see("▌ ○ └─ Outline")
-        await user.press("delete", "down", "enter")
+        for step in ("Outline", "Write"):
+            await user.press("n")
+            await user.type(step)
+            await user.press("enter")
+        await user.see("○ ├─ Outline", "○ └─ Write")
+        await user.press("down", *["delete", "down", "enter"] * 2)
     assert [quest["title"] for quest in grind("quest", "list", "--json").json] == ["Essay draft"]
 
 
@@ -156,6 +157,28 @@ async def test_skills_are_a_tree_that_folds_and_leads_to_quests(using, add, grin
         await user.see("F3 Quests", "#mind", "Meditate", "Read")
         await user.lose("Lift")
     assert shown(grind, "meditate")["skills"] == ["mind"]
+
+
+async def test_one_key_undoes_no_earlier_day_unasked(using, add, grind, clock):
+    add("Read daily")
+    grind("done", "read")
+    clock.advance(days=2)
+    async with using() as user:
+        await user.press("f2", "u")
+        await user.see("Undo this?", "Completed Read", "Made Mon 4 Jan")
+        await user.press("enter")
+        assert grind("status", "--json").json["xp"] == 30
+        await user.press("u", "down", "enter")
+        await user.see("That change was made on Mon 4 Jan")
+    assert grind("status", "--json").json["xp"] == 0
+
+
+async def test_a_quest_clicked_in_the_side_panel_is_chosen_on_today(using, add):
+    add("Read daily")
+    add("Walk daily")
+    async with using(size=(140, 40)) as user:
+        await user.click("Walk")
+        await user.see("▌ ○ Walk")
 
 
 async def test_stats_show_the_year_and_sell_rewards(using, add, grind):

@@ -59,20 +59,42 @@ async def test_mistakes_say_what_to_type(using):
 
 
 async def test_new_and_clear_both_start_the_model_afresh(using, api, db):
-    id = save_conversation(db, numbered(2))
+    id = save_conversation(db, numbered(20))
     async with using(id) as user:
         await user.send("/clear")
-        await user.lose("Answer 1.")
+        await user.lose("Answer 19.")
         await user.say("after clearing")
+        assert "Answer" not in user.text
         assert "Question" not in json.dumps(api.requests[-1].body["messages"])
         assert user.chat.conversation == id
         await user.press("pageup")
-        await user.see("Answer 1.")
+        await user.see("Answer 19.")
         await user.send("/new")
         await user.see("Try")
         await user.say("fresh")
         assert len(api.requests[-1].body["messages"]) == 1
     assert len(archive.recent(db)) == 2
+
+
+async def test_a_missed_day_is_mended_from_the_chat(using, add, grind, db, clock):
+    add("Read daily")
+    grind("memory", "add", "Sore knee", "--pin")
+    id = save_conversation(db, numbered(1))
+    clock.advance(days=1)
+    async with using(id, size=(80, 40)) as user:
+        assert user.lines[2].strip() == "yesterday"
+        await user.say("done read yesterday")
+        await user.see("✓ Read (yesterday)")
+        await user.send("/skip read")
+        await user.see("Skipped Read")
+        await user.say("ask @bob about @nope.txt")
+        await user.see("There is no file nope.txt")
+        assert "no file bob" not in user.text
+        await user.send("/memory")
+        await user.see("1  Sore knee  pinned")
+        await user.press("escape")
+        await user.send("/autocompact")
+        await user.see("● on")
 
 
 async def test_sessions_are_searched_resumed_renamed_and_deleted(using, db):
@@ -103,7 +125,7 @@ async def test_compact_usage_and_export(using, api, db, tmp_path):
         await user.say("next")
         assert "They counted." in json.dumps(api.requests[-1].body["messages"])
         await user.send("/usage")
-        await user.see("This conversation        2", "The context holds")
+        await user.see("This conversation         2", "The context holds")
         await user.send("/export chat.md")
         assert "Question 0." in (tmp_path / "chat.md").read_text()
         await user.send("/export chat.md")
@@ -148,7 +170,7 @@ async def test_raising_trust_asks_and_lowering_does_not(using, db):
         assert trust_level(db) == 1
         await user.send("/trust")
         await user.press("end", "enter", "down", "enter")
-        await user.see("Give them the network?")
+        await user.see("Let commands use the network?")
         await user.press("enter")
         await user.see("trust 4 Sovereign")
         assert (trust_level(db), grants(db)) == (4, [])
@@ -157,7 +179,7 @@ async def test_raising_trust_asks_and_lowering_does_not(using, db):
 
 
 async def test_help_the_palette_go_and_quit(using):
-    async with using(size=(140, 60)) as user:
+    async with using(size=(140, 66)) as user:
         await user.send("/help")
         await user.see(*(f"/{name} " for name in all_commands()), "ctrl+o")
         await user.press("escape")

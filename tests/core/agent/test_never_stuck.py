@@ -8,7 +8,7 @@ import pytest
 from grind_core.agent import archive, asking
 from grind_core.agent.attachments import attachment
 from grind_core.agent.conversation import locked
-from grind_core.agent.history import NOT_RUN, UNKNOWN
+from grind_core.agent.history import NOT_RUN, STOPPED
 from grind_core.models.messages import UserMessage
 from grind_core.tools.tool import tool
 from tests.support.chat import MODELS, Turn, on_each_wire
@@ -268,7 +268,7 @@ async def test_cancelling_gives_each_call_one_result(chat, grind):
 
     calls = [ADD, Call("hang"), Call("create_quest", {"title": "Never"})]
     turn = await cancelled_at("tool-output", chat, "Go", Reply(calls=calls), tools=[hang])
-    assert [result.output for result in turn.results[1:]] == [UNKNOWN, NOT_RUN]
+    assert [result.output for result in turn.results[1:]] == [f"{STOPPED}\nstarted", NOT_RUN]
     await chat.goes_on()
     assert [quest["title"] for quest in quests(grind)] == ["Run"]
 

@@ -49,9 +49,9 @@ class Talk:
 
     def run(self, job: Job) -> None:
         self._queue.append(job)
-        if self.is_busy:
+        if self.is_busy or not self.chat.is_loaded:
             self._show_queue()
-        else:
+        if not self.is_busy:
             self._start()
 
     def stop(self) -> None:
@@ -135,7 +135,7 @@ class Talk:
 
     def _turn(self, draft: Draft, thinking: "Thinking | None") -> Events:
         from grind_core.agent import archive, run_agent
-        from grind_core.agent.attachments import with_mentions
+        from grind_core.agent.attachments import missing_mentions, with_mentions
         from grind_core.models.messages import UserMessage
         from grind_core.trust.secrets import mask
         from grind_tui.screens.dialogs.approval import ask_approval
@@ -145,6 +145,8 @@ class Talk:
         chat.conversation = chat.conversation or archive.create(session.db)
         names = [item.name for item in attached]
         chat.show_said(Said(mask(draft.text), names, chat.next_entry()))
+        for name in missing_mentions(draft.typed, session.workspace):
+            chat.tell(f"There is no file {name}, so it was not attached.")
         return run_agent(
             UserMessage(draft.text, attached),
             settings=session.settings,

@@ -29,15 +29,13 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Connect a model: pick a provider, store its key and check that it answers."""
-    from grind_core.agent.choice import OFFLINE, model_name
+    from grind_core.agent.choice import OFFLINE, provider_of
     from grind_core.settings import load_settings
     from grind_core.settings.editing import set_setting
 
     settings = load_settings()
     name = model or _pick_provider(settings)
-    # model_name refuses an unknown provider, and a bare one may need its server asked.
-    provider = model_name(name if ":" in name else f"{name}:any").partition(":")[0]
-    kept = None
+    provider, kept = provider_of(name), None
     if provider == OFFLINE:
         name = OFFLINE
     else:

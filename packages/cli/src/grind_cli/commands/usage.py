@@ -10,7 +10,6 @@ from grind_core.text import counted
 
 PANEL = "Companion"
 MOST_CONVERSATIONS = 10  # unless they were asked for
-LABEL_WIDTH = 29
 
 
 class By(StrEnum):
@@ -25,9 +24,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Tokens, cache hits and cost by day, model and conversation."""
-    from grind_cli.playing import show
+    from grind_cli.playing import show, width
     from grind_core.actions.turn import load_calendar
-    from grind_core.display.usage import usage_lines, usage_row
+    from grind_core.display.usage import usage_lines
     from grind_core.vault import conversations, usage
 
     with session.vault() as db, db.read():
@@ -43,13 +42,11 @@ def command(
         return print_json({"since": first, "total": total, **lists})
     if not total.requests:
         return say(f"No model was asked in the last {counted(days, 'day')}.")
-    for name, table in tables.items():
-        rows = list(table.items())
-        if name == "conversation":
-            rows = rows if by else rows[:MOST_CONVERSATIONS]
-            rows = [(f"{id[:6]} {titles.get(id, '(deleted)')}", spent) for id, spent in rows]
-        show([*usage_lines(name.capitalize(), rows, LABEL_WIDTH), []])
-    show([[(usage_row(f"Last {counted(days, 'day')}", total, LABEL_WIDTH), "strong")]])
+    if chats := tables.get("conversation"):
+        listed = list(chats.items())[: None if by else MOST_CONVERSATIONS]
+        tables["conversation"] = {f"{id[:6]} {titles.get(id, '(deleted)')}": s for id, s in listed}
+    tables["total"] = {f"Last {counted(days, 'day')}": total}
+    show(usage_lines({name.capitalize(): table for name, table in tables.items()}, width()))
     if total.unpriced_requests:
         say(f"The cost leaves out {counted(total.unpriced_requests, 'request')} of unknown price.")
     return None

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from grind_core.actions.history import SHORT_ID, change_of
+from grind_core.actions.history import SHORT_ID, Change, change_of
 from grind_core.actions.receipts import Receipt, receipt
 from grind_core.actions.turn import Look, Turn
 from grind_core.errors import GrindError
 from grind_core.game import facts
+from grind_core.game.days import day_name
 from grind_core.game.facts import Fact
-from grind_core.text import shorten
+from grind_core.text import counted, shorten
 from grind_core.vault import batches, ledger, quests
 from grind_core.vault.batches import Batch
 from grind_core.vault.file_changes import file_changes
@@ -35,7 +36,9 @@ def undo(turn: Turn, named: str | None = None, *, conversation: str | None = Non
             )
     turn.record(facts.UNDONE, batch.id, {})
     quest = quests.get(turn.db, next(ledger.of_batch(turn.db, batch.id)).subject)
-    return receipt(turn, "undone", f"Undid: {change.summary}", quest)
+    day = turn.calendar.day_of(change.at)
+    notes = [f"That change was made on {day_name(day, turn.today)}."] * (day != turn.today)
+    return receipt(turn, "undone", f"Undid: {change.summary}", quest, notes=notes)
 
 
 def undo_latest(turn: Turn) -> Receipt:
@@ -43,17 +46,29 @@ def undo_latest(turn: Turn) -> Receipt:
     batch = batches.newest_standing(turn.db, AT_THE_KEYBOARD)
     for change in file_changes(turn.db, 1):
         if not batch or change.at > next(ledger.of_batch(turn.db, batch.id)).recorded_at:
-            from grind_core.actions.file_undo import undo_file_change
-
             try:
-                undo_file_change(turn.db, change.id)
+                return undo_edit(turn, change.id)
             except GrindError as refusal:
                 cure = f"`grind trust changes --keep {change.id}` lets undo pass over it."
                 raise GrindError(f"{refusal} {cure}") from None
-            return receipt(
-                turn, "undone", f"{'Removed' if change.created else 'Restored'} {change.path}"
-            )
     return undo(turn)
+
+
+def undo_edit(turn: Turn, id: int) -> Receipt:
+    """Take back one of the companion's changes to a file."""
+    from grind_core.actions.file_undo import undo_file_change
+
+    change = undo_file_change(turn.db, id)
+    summary = f"{'Removed' if change.created else 'Restored'} {change.path}"
+    left = sum(other.path == change.path for other in file_changes(turn.db))
+    notes = [f"It keeps {counted(left, 'earlier change')}. Undo again for more."] * bool(left)
+    return receipt(turn, "undone", summary, notes=notes)
+
+
+def next_to_undo(seen: Look) -> tuple[str, Change] | None:
+    """The batch that a bare `undo` would void, and what it did."""
+    batch = batches.newest_standing(seen.db, AT_THE_KEYBOARD)
+    return batch and (batch.id, change_of(seen, batch))
 
 
 def _chosen(turn: Turn, named: str | None, conversation: str | None) -> Batch:

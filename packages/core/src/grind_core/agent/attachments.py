@@ -4,6 +4,7 @@ import base64
 import codecs
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,10 +46,23 @@ def attach_file(path: Path | str) -> Attachment:
 
 def with_mentions(text: str, folder: Path | str = ".") -> UserMessage:
     """Attach each `@path` or `@"a path"` that is a file. Only for what the user typed."""
-    found: dict[str, Attachment] = {}
-    for quoted, bare in _MENTION.findall(text):
-        for name in (quoted,) if quoted else (bare, bare.rstrip(".,;:!?)")):
-            if os.path.isfile(path := os.path.join(folder, os.path.expanduser(name))):
-                found[name] = replace(attach_file(path), name=name)
-                break
+    found = {
+        name: replace(attach_file(path), name=name)
+        for name, path in _mentions(text, folder)
+        if path
+    }
     return UserMessage(text, tuple(found.values()))
+
+
+def missing_mentions(text: str, folder: Path | str = ".") -> list[str]:
+    """The mentions that read as a file's name, unlike @bob, and name none."""
+    missing = (name for name, path in _mentions(text, folder) if not path)
+    return [name for name in dict.fromkeys(missing) if re.search(r"\.\w+$|/.", name)]
+
+
+def _mentions(text: str, folder: Path | str) -> Iterator[tuple[str, str | None]]:
+    """Each name, and its path if it is a file."""
+    for quoted, bare in _MENTION.findall(text):
+        names = (quoted,) if quoted else (bare, bare.rstrip(".,;:!?)"))
+        paths = ((name, os.path.join(folder, os.path.expanduser(name))) for name in names)
+        yield next((pair for pair in paths if os.path.isfile(pair[1])), (names[-1], None))

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from grind_core.agent.conversation import Conversation
 from grind_core.agent.events import Notice, ToolCalled, ToolOutput, ToolReturned
-from grind_core.agent.history import Audience, stand_ins, unanswered, unwrap
+from grind_core.agent.history import NOT_RUN, STOPPED, Audience, unanswered, unwrap
 from grind_core.agent.relay import Relay
 from grind_core.jsonable import jsonable
 from grind_core.models.messages import AssistantMessage, Call, ToolMessage
 from grind_core.tools import executor
 from grind_core.tools.tool import ToolResult
+from grind_core.trust.secrets import mask
 
 LONGEST_STORED = 2_000_000  # characters
+LONGEST_UNFINISHED = 8_000
 # The same step may run this many times in a row. Once more is refused, and the next ends the turn.
 MOST_REPEATS = 2
 
@@ -31,7 +33,13 @@ class Calls:
         return max(0, self._streak - MOST_REPEATS)
 
     async def run(self, step: AssistantMessage) -> None:
-        calls, started = self._announce(step), set[str]()
+        calls = self._announce(step)
+        printed: dict[str, str] = {}  # the end of what each call that has started has put out
+
+        def on_output(call: executor.Call, text: str) -> None:
+            printed[call.id] = (printed[call.id] + text)[-LONGEST_UNFINISHED:]
+            self.relay.emit(ToolOutput(call.id, text))
+
         runnable = [
             executor.Call(c.id, c.name, c.input, f"{self.conversation.id}:{step.id}:{place}")
             for place, c in enumerate(calls)
@@ -44,14 +52,13 @@ class Calls:
             await self.relay.delivered()
             results = await self.gate.run_step(
                 runnable,
-                on_start=lambda call: started.add(call.id),
-                on_output=lambda call, text: self.relay.emit(ToolOutput(call.id, text)),
+                on_start=lambda call: printed.update({call.id: ""}),
+                on_output=on_output,
                 on_result=self._save,
             )
         finally:
-            left = [unwrap(call) for call in unanswered(self.conversation.messages)]
-            for call, stand_in in zip(left, stand_ins(left, started), strict=True):
-                self._save(call, ToolResult(stand_in.output, is_error=True))
+            for call in map(unwrap, unanswered(self.conversation.messages)):
+                self._save(call, _unfinished(printed.get(call.id)))
         self._notice_progress(runnable, [result.output for result in results])
 
     def refuse(self, step: AssistantMessage, why: str) -> None:
@@ -82,6 +89,12 @@ class Calls:
         most = Audience("", conversation.row.context_window or LONGEST_STORED).longest_result
         if len(result.output) > most:
             self.relay.emit(cut_notice(f"The result of {call.name}", len(result.output), most))
+
+
+def _unfinished(printed: str | None) -> ToolResult:
+    if printed is None:
+        return ToolResult(NOT_RUN, is_error=True)
+    return ToolResult(f"{STOPPED}\n{mask(printed)}".strip(), is_error=True, outside=bool(printed))
 
 
 def cut_notice(what: str, length: int, most: int) -> Notice:

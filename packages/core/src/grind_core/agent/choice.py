@@ -27,28 +27,37 @@ def chosen_model(settings: "Settings") -> str:
     """The one that was set, else the first provider that has a key, else `offline`."""
     if settings.model:
         return model_name(settings.model)
+    usable = (name for name in providers_with_keys() if PRESETS[name].default_model)
+    return model_name(next(usable, OFFLINE))
+
+
+def providers_with_keys() -> list[str]:
     stored = secret_names()
-    for provider, preset in PRESETS.items():
-        has_key = os.environ.get(preset.key_variable) or preset.key_variable in stored
-        if has_key and preset.default_model:
-            return f"{provider}:{preset.default_model}"
-    return OFFLINE
+    return [
+        provider
+        for provider, preset in PRESETS.items()
+        if os.environ.get(preset.key_variable) or preset.key_variable in stored
+    ]
 
 
 def model_name(text: str) -> str:
     """`provider:model` or `offline`, checked. A provider alone means its default model."""
-    provider, _, model = (part.strip() for part in text.partition(":"))
-    provider = provider.lower()
-    if provider == OFFLINE:
+    model = text.partition(":")[2].strip()
+    if (provider := provider_of(text)) == OFFLINE:
         return OFFLINE
-    if provider not in PRESETS:
+    if not (model := model or PRESETS[provider].default_model or ""):
+        raise GrindError(f"Say which model, as {provider}:NAME.")
+    return f"{provider}:{model}"
+
+
+def provider_of(text: str) -> str:
+    """The part before any colon, checked."""
+    if (provider := text.partition(":")[0].strip().lower()) not in (*PRESETS, OFFLINE):
         raise GrindError(
             f'"{text}" is not a model. Write provider:model, such as anthropic:claude-sonnet-5-6, '
             f"or offline. {_meant(provider, [*PRESETS, OFFLINE])}"
         )
-    if not (model := model or PRESETS[provider].default_model or ""):
-        raise GrindError(f"Say which model, as {provider}:NAME.")
-    return f"{provider}:{model}"
+    return provider
 
 
 def check_providers(names: Iterable[str]) -> None:

@@ -1,6 +1,6 @@
 """Turning what is stored into what may be sent, and sizing it."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from grind_core.models.messages import (
 LONGEST_RESULT = 32_000  # characters
 IMAGE_TOKENS = 1600
 UNKNOWN = "Outcome unknown: Grind stopped while this ran. Check before doing it again."
+STOPPED = "Stopped before it finished. Check what it did before doing it again."
 NOT_RUN = "Not run: the turn stopped before this call."
 
 
@@ -71,14 +72,13 @@ def unanswered(history: Sequence[Message]) -> list[Call]:
     return []
 
 
-def stand_ins(calls: Sequence[Call], started: Container[str] | None = None) -> list[ToolMessage]:
-    """Results for calls that have none.
+def stand_ins(calls: Sequence[Call]) -> list[ToolMessage]:
+    """Results for calls that a crash left with none.
 
-    After a crash nobody knows which had started. But a call that changes something starts only
-    once each result before it is saved, so none but the first can have had an effect.
+    Nobody knows which had started. But a call that changes something starts only once each result
+    before it is saved, so none but the first can have had an effect.
     """
-    started = [call.id for call in calls[:1]] if started is None else started
-    return [ToolMessage(c.id, c.name, UNKNOWN if c.id in started else NOT_RUN, True) for c in calls]
+    return [ToolMessage(c.id, c.name, NOT_RUN if n else UNKNOWN, True) for n, c in enumerate(calls)]
 
 
 def unwrap(call: Call) -> Call:

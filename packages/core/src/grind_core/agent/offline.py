@@ -26,7 +26,8 @@ _WHEN = (
 # Each named group is an argument of the tool. A question is never taken for a change.
 _CHANGES = {
     "create_quest": r"add(?: quest)?:? (?P<title>.+)",
-    "complete_quest": r"(?:done|complete):? (?P<quest>.+)",
+    "complete_quest": r"(?:done|complete):? "
+    r"(?P<quest>.+?)(?: (?:on )?(?P<on>yesterday|(?<=on )\w+day))?",
     "abandon_quest": r"abandon (?P<quest>.+)",
     "update_quest": r"(?P<action>skip|pause|resume) (?P<quest>.+?)(?: until (?P<until>.+))?",
     "start_timer": r"start (?P<quest>.+)",

@@ -1,5 +1,6 @@
 """What the model is told: a system prompt that holds still, and context that rides on messages."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,9 +9,11 @@ from grind_core.actions.memory import in_force
 from grind_core.actions.turn import Look, calendar_of
 from grind_core.agent.history import clip
 from grind_core.settings import Settings
+from grind_core.text import counted
 from grind_core.tools.executor import Gate
 from grind_core.trust.levels import AGENT, SCRIBE, locked_note
 from grind_core.trust.workspace import real
+from grind_core.vault.trust_record import undone_edits
 
 NOTES_FILES = (
     "AGENTS.md",
@@ -60,6 +63,7 @@ def context_now(gate: Gate) -> dict[str, str]:
         "calendar": events,
         "pinned": "\n".join(f"- {memory.text}" for memory in pinned),
         "workspace_notes": workspace_notes(gate.workspace) if gate.level() >= SCRIBE else "",
+        "undone": _undone(gate) if gate.level() >= SCRIBE else "",
     }
 
 
@@ -79,6 +83,13 @@ def workspace_notes(workspace: Path) -> str:
         except OSError as error:
             notes.append(f"{path} cannot be read: {error.strerror}.")
     return clip("\n\n".join(notes), LONGEST_NOTES)
+
+
+def _undone(gate: Gate) -> str:
+    """Or the model would go on as if the files still held its edits."""
+    files = Counter(undone_edits(gate.db, gate.conversation).values())
+    listed = [f"- {path} ({counted(count, 'change')})" for path, count in files.items()]
+    return "\n".join(["The user undid your changes to:", *listed[-20:]]) if listed else ""
 
 
 def _within(game: str, most: int) -> str:

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from grind_core.actions.briefing import briefing
+from grind_core.actions.turn import calendar_of
 from grind_core.agent import choice
 from grind_core.agent.conversation import Conversation
 from grind_core.agent.run import BUILT_IN
@@ -27,6 +29,7 @@ def warm_up(settings: Settings) -> None:
 async def get_ready(db: Vault, settings: Settings, conversation: str | None) -> None:
     """Ask the provider for the model's limits, and encode the history. None of it is sent."""
     model = choice.connect(choice.chosen_model(settings), settings)
+    briefing(db, calendar_of(settings))  # the day's first works out where each habit stands
     info = await choice.describe(db, model)
     if conversation and isinstance(model, RemoteModel):
         held = Conversation(db, conversation)

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 
 from grind_core.agent.asking import Asker
 from grind_core.agent.events import Notice
-from grind_core.agent.history import stand_ins, unwrap
+from grind_core.agent.history import NOT_RUN, unwrap
 from grind_core.agent.tracing import Trace
 from grind_core.errors import GrindError
 from grind_core.extensions.hooks import Hooks
-from grind_core.models.messages import AssistantMessage, UserMessage
+from grind_core.models.messages import AssistantMessage, ToolMessage, UserMessage
 from grind_core.models.provider import Stop
 
 
@@ -31,8 +31,8 @@ class WatchedAsker(Asker):
         self.trace.note("reply", model=self.name, text=step.text, stop=stop)
         after = await self.hooks.fire("after_model", model=self.name, text=step.text, calls=calls)
         if after.deny:
-            for result in stand_ins(step.calls, ()):
-                self.conversation.add(result)
+            for call in step.calls:
+                self.conversation.add(ToolMessage(call.id, call.name, NOT_RUN, is_error=True))
             raise GrindError(f"A hook stopped the turn after the model's reply. {after.deny}")
         self._carried = after.context
         return step, stop

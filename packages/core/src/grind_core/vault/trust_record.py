@@ -53,3 +53,13 @@ def unbroken_approvals(db: Vault, workspace: Path) -> dict[str, int]:
     ):
         runs[rule] = runs.get(rule, 0) + 1 if outcome == "approved" else 0
     return runs
+
+
+def undone_edits(db: Vault, conversation: str) -> dict[int, str]:
+    """The changes to files made in a conversation and since undone: each one's id and path."""
+    rows = db.sql.execute(
+        f"SELECT substr(reason, 8), subject FROM trust_log WHERE {_RECENT} AND outcome = 'undone'"
+        " AND conversation = ? AND reason GLOB 'change [0-9]*' ORDER BY id",
+        (conversation,),
+    )
+    return {int(id): path for id, path in rows}

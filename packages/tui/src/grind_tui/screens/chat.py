@@ -14,6 +14,7 @@ from textual.widgets import Label
 from grind_core.actions.receipts import Receipt
 from grind_core.actions.today import today
 from grind_core.errors import GrindError
+from grind_core.game.days import relative_day
 from grind_core.text import counted, printable
 from grind_core.vault import conversations
 from grind_tui.ink import Spans
@@ -77,6 +78,10 @@ class ChatPage(Page):
         self.set_class(self.session.unchecked.get("side_panel") is False, "-flipped")
         self.call_after_refresh(self._start_behind)
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._has_started.is_set() and self._is_warm.is_set()
+
     async def loaded(self) -> None:
         await self._has_started.wait()
         await self._is_warm.wait()
@@ -98,7 +103,8 @@ class ChatPage(Page):
 
     def clear(self, note: str) -> None:
         """Blank the screen. Scrolling up brings back what was on it."""
-        self.transcript.reset(self._page, [Note(note)], self.next_entry() or None)
+        saved_note = self.next_entry() - 1  # which says the same
+        self.transcript.reset(self._page, [Note(note)], saved_note)
 
     def use_model(self) -> None:
         """Take up the model that the settings name, loading its SDK meanwhile."""
@@ -123,7 +129,7 @@ class ChatPage(Page):
             self.side_panel.look_at_delegated(seen)
         self.side_panel.refresh()
         self._show_gauge()
-        mark_undone(self.session.db, self.transcript.blocks)
+        mark_undone(self.session.db, self.conversation or "", self.transcript.blocks)
         self.transcript.lay_out()
 
     def report(self, receipt: Receipt) -> None:
@@ -137,6 +143,11 @@ class ChatPage(Page):
 
     def tell(self, message: str) -> None:
         self.transcript.add(Note(message))
+
+    def make_room(self, lines: int) -> None:
+        """Keep the end of the conversation above a prompt that covers the foot of the screen."""
+        below = self.size.height - self.activity.region.y
+        self.transcript.styles.margin = (0, 0, max(min(lines, self.size.height - 5) - below, 0), 0)
 
     def show_said(self, said: Said) -> None:
         if self._welcome in self.transcript.blocks:
@@ -248,7 +259,8 @@ class ChatPage(Page):
         except GrindError as error:
             self.app.exit(return_code=1, message=self.app.ink.text([(str(error), "")]))
             return
-        early = list(self.transcript.blocks)  # from a command that was typed at once
+        # From a command that was typed at once.
+        early = [block for block in self.transcript.blocks if block is not self._welcome]
         self.open(self.conversation)
         self.transcript.blocks += early
         self.use_model()
@@ -259,11 +271,10 @@ class ChatPage(Page):
             self.run_command("/sessions")
 
     def _undo(self, block: Block | None) -> None:
-        from grind_core.actions.undoing import undo
-        from grind_tui.widgets.transcript.receipts import ReceiptCard
+        from grind_tui.widgets.transcript.receipts import Card
 
-        if isinstance(block, ReceiptCard):
-            self.play(lambda turn: undo(turn, block.receipt.batch))
+        if isinstance(block, Card):
+            self.play(block.undo)
         else:
             self.tell("There is no receipt here to undo. /undo takes back the last change of all.")
 
@@ -278,8 +289,10 @@ class ChatPage(Page):
             )
         except GrindError:  # another process has deleted it
             return [], None
+        today, day_of = self.app.status.day, self.session.calendar.day_of
         for item in page.items:
-            scribe.read(item)
+            day = day_of(item.at)
+            scribe.read(item, "" if day == today else relative_day(day, today))
         self.call_later(self.show)  # so that its receipts say whether they still stand
         return scribe.blocks, page.before
 

@@ -15,6 +15,7 @@ from grind_core.actions.timing import ForgottenTimer
 from grind_core.actions.turn import Turn
 from grind_core.display.receipts import receipt_lines
 from grind_core.errors import GrindError
+from grind_core.game.days import relative_day
 from grind_core.game.quests import Quest
 from grind_core.game.xp import Level
 from grind_tui.session import Action, Session
@@ -122,9 +123,9 @@ class Page(Screen[None]):
     async def _complete_by_check(self, quest: Quest) -> None:
         from grind_core.actions.completing import complete_quest
         from grind_core.tools.checks import pass_check
-        from grind_tui.screens.dialogs.approval import ask_approval
+        from grind_tui.screens.dialogs.approval import ask_now
 
-        session, approve = self.session, partial(ask_approval, self.app.chat)
+        session, approve = self.session, partial(ask_now, self.app)
         try:
             await pass_check(session.db, session.settings, quest, approve=approve)
         except GrindError as failure:
@@ -165,9 +166,21 @@ class GamePage(Page):
         self._show_outcome(lambda width: [[(message, "")]], refused=False)
 
     def action_undo(self) -> None:
-        from grind_core.actions.undoing import undo
+        """There is no redo, so one key does not reach an import or an earlier day unasked."""
+        from grind_core.actions.undoing import next_to_undo, undo
+        from grind_tui.screens.dialogs.dialog import confirm
 
-        self.play(undo)
+        with self.session.look() as seen:
+            found = next_to_undo(seen)
+        if found and not self.app.writer.waiting:
+            batch, change = found
+            day = seen.calendar.day_of(change.at)
+            if change.actor == "import" or day != seen.today:
+                when = f"Made {relative_day(day, seen.today)} at {change.at:%H:%M}."
+                note = [[(change.summary, "strong")], [(when, "dim")]]
+                go_on = partial(self.play, lambda turn: undo(turn, batch))
+                return confirm(self.app, "Undo this?", note, "Undo it", go_on)
+        return self.play(undo)
 
     async def action_back(self) -> None:
         if not self.app.dismiss_notices():

@@ -118,8 +118,11 @@ class QuestPage(GamePage):
 
     def report(self, receipt: Receipt) -> None:
         super().report(receipt)
-        if receipt.quest and receipt.action in ("added", "undone"):
-            self.rows.go_to(receipt.quest.id)
+        quest = receipt.quest
+        # After adding a step the cursor stays on the goal, so that the next is its sibling.
+        is_step = quest and quest.parent and receipt.action == "added"
+        if quest and receipt.action in ("added", "undone") and not is_step:
+            self.rows.go_to(quest.id)
 
     def on_option_list_option_highlighted(self) -> None:
         self.show_card()

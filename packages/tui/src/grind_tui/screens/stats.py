@@ -1,5 +1,6 @@
 """Stats: the year, achievements and rewards."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -92,10 +93,6 @@ class StatsPage(GamePage):
             or [Row(None, _hint("Press a to name a treat that your gold can buy.")[0])]
         )
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """A reward must be in view, under the cursor, to be bought or removed."""
-        return self.rewards.has_focus if action in ("buy", "remove") else True
-
     def on_option_list_option_selected(self) -> None:
         self.action_buy()
 
@@ -103,12 +100,17 @@ class StatsPage(GamePage):
         (self.query_one("#cards") if self.rewards.has_focus else self.rewards).focus()
 
     def action_buy(self) -> None:
-        if id := self.rewards.chosen:
-            self.play(lambda turn: buy_reward(turn, id))
+        self._to_the_chosen(buy_reward)
 
     def action_remove(self) -> None:
-        if id := self.rewards.chosen:
-            self.play(lambda turn: remove_reward(turn, id))
+        self._to_the_chosen(remove_reward)
+
+    def _to_the_chosen(self, action: Callable[[Turn, str], Receipt]) -> None:
+        """A reward must be in view, under the cursor, so the first key only goes there."""
+        if not self.rewards.has_focus:
+            self.rewards.focus()
+        elif id := self.rewards.chosen:
+            self.play(lambda turn: action(turn, id))
 
     def action_add(self) -> None:
         def define(turn: Turn, title: str, cost: str) -> Receipt:

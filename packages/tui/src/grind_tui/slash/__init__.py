@@ -25,6 +25,7 @@ _MODULES = {
     "forge": "In the background",
     "app": "App",
 }
+_ALIASES = {"exit": "quit", "resume": "sessions"}  # what other chats call them
 _registered: list["Command"] = []
 
 
@@ -79,7 +80,8 @@ def with_own_commands(session: Session) -> dict[str, Command]:
     commands = all_commands()
     for name, about, hint in slash_commands(session.db, session.settings, session.workspace):
         argument = f"[{hint.strip('[]') or '…'}]"
-        commands.setdefault(name.lower(), Command(name, argument, name, about, "Yours", send))
+        own = Command(name, argument, name, about, "Prompts and agent skills", send)
+        commands.setdefault(name.lower(), own)
     return commands
 
 
@@ -87,7 +89,7 @@ def find_command(session: Session, name: str) -> Command:
     if found := all_commands().get(name.lower()):
         return found
     commands = with_own_commands(session)
-    if found := commands.get(name.lower()):
+    if found := commands.get(name.lower()) or commands.get(_ALIASES.get(name.lower(), "")):
         return found
     close = get_close_matches(name[:40].lower(), commands, 1)
     cure = f"Did you mean /{close[0]}?" if close else "/help lists them."

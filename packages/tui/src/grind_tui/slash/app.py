@@ -19,6 +19,7 @@ _THEMES = [
     (theme.name, "dark" if theme.dark else "light")
     for theme in (themes.DARK, themes.LIGHT, *BUILTIN_THEMES.values())
 ]
+_COLUMN = 21
 _KEYS = {
     "enter · ctrl+j": "Send · start a new line",
     "esc": "Stop the reply, keeping what arrived",
@@ -69,11 +70,13 @@ def help_(chat: "ChatPage", typed: str) -> None:
     """List the commands and keys."""
     groups: dict[str, dict[str, str]] = {}
     for command in with_own_commands(chat.session).values():
-        groups.setdefault(command.group, {})[f"/{command.name} {command.argument}"] = command.help
+        usage = f"/{command.name} {command.argument}"
+        usage = usage if len(usage) <= _COLUMN else f"/{command.name}"
+        groups.setdefault(command.group, {})[usage] = command.help
     lines: list[Spans] = []
     for heading, entries in (groups | {"Keys": _KEYS}).items():
         lines += [[], [(heading, "key")]]
-        lines += [[(f"{name:<21} ", "cool"), (about, "")] for name, about in entries.items()]
+        lines += [[(f"{name:<{_COLUMN}} ", "cool"), (about, "")] for name, about in entries.items()]
     chat.app.push_screen(Reading("Help", lines[1:]))
 
 

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from grind_core.display.usage import usage_lines
 from grind_core.errors import GrindError
 from grind_core.settings.agent import parse_thinking
-from grind_core.vault import conversations, usage
+from grind_core.vault import conversations, memories, usage
+from grind_tui.ink import Spans
+from grind_tui.screens.dialogs.dialog import Reading
 from grind_tui.session import Session
 from grind_tui.slash import among, choose, slash
 from grind_tui.widgets.transcript.blocks import Sheet
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from grind_tui.screens.chat import ChatPage
 
 USAGE_DAYS = 30
+MOST_MEMORIES = 100
 _THINKING = (
     ("auto", "the model decides"),
     ("off", "fastest and cheapest"),
@@ -25,11 +28,17 @@ _THINKING = (
 
 
 def _models(session: Session) -> list[tuple[str, str]]:
+    from grind_core.agent.choice import providers_with_keys
     from grind_core.models.presets import PRESETS
 
     rows = conversations.recent(session.db, 50)
     used = {row.model: "used lately" for row in rows if row.model}
-    defaults = {f"{id}:{p.default_model}": p.title for id, p in PRESETS.items() if p.default_model}
+    with_keys = providers_with_keys()
+    defaults = {
+        f"{id}:{preset.default_model}": preset.title + ", no key yet" * (id not in with_keys)
+        for id, preset in PRESETS.items()
+        if preset.default_model
+    }
     fallbacks = dict.fromkeys(session.settings.fallbacks, "a fallback")
     return list((used | fallbacks | defaults | {"offline": "no model; plain commands"}).items())
 
@@ -74,6 +83,22 @@ def think(chat: "ChatPage", typed: str) -> None:
     chat.talk.say(chat.sent._replace(text=typed), "high")
 
 
+@slash("/memory [WORDS]", "Show what is remembered")
+def memory(chat: "ChatPage", typed: str) -> None:
+    """What the companion remembers of you."""
+    db = chat.session.db
+    found = memories.search(db, typed) if typed else memories.listed(db, MOST_MEMORIES)
+    if not found:
+        return chat.tell("No memory matches." if typed else "Nothing is remembered yet.")
+    lines: list[Spans] = [
+        [(f"{one.id:>4}  ", "cool"), (one.text, ""), ("  pinned" * one.pinned, "dim")]
+        for one in found
+    ]
+    lines += [[], [("`grind memory` lists them all, and edits, pins or forgets them.", "dim")]]
+    chat.app.push_screen(Reading("Memory", lines))
+    return None
+
+
 @slash("/usage", "Show usage and cost")
 def usage_(chat: "ChatPage", typed: str) -> None:
     """Tokens, cache hits and cost."""
@@ -83,8 +108,8 @@ def usage_(chat: "ChatPage", typed: str) -> None:
         "Today": usage.on_day(db, day),
         f"Last {USAGE_DAYS} days": usage.since(db, day - timedelta(USAGE_DAYS - 1)),
     }
-    lines = usage_lines("Usage", totals.items(), max(map(len, totals)))
+    context: list[Spans] = []
     if gauge and gauge.context_window:
-        context = f"{gauge.context_tokens:,} of {gauge.context_window:,} tokens"
-        lines.append([(f"The context holds {context}.", "dim")])
-    chat.transcript.add(Sheet(lambda width: lines))
+        held = f"{gauge.context_tokens:,} of {gauge.context_window:,} tokens"
+        context = [[(f"The context holds {held}.", "dim")]]
+    chat.transcript.add(Sheet(lambda width: [*usage_lines({"Usage": totals}, width), *context]))

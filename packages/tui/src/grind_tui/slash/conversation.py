@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from grind_core.errors import GrindError
-from grind_tui.slash import among, slash
+from grind_tui.slash import among, choose, slash
 from grind_tui.widgets.transcript.blocks import Reply
 
 if TYPE_CHECKING:
@@ -76,11 +76,13 @@ def compact(chat: "ChatPage", typed: str) -> None:
 @slash("/autocompact [on|off]", "Automatic compaction", lambda _, typed: among(_SWITCH, typed))
 def autocompact(chat: "ChatPage", typed: str) -> None:
     """Whether compaction runs by itself."""
-    wanted = {"on": True, "off": False, "": not chat.session.settings.auto_compact}
-    if typed.lower() not in wanted:
+    if not typed:
+        now = "on" if chat.session.settings.auto_compact else "off"
+        return choose(chat, "autocompact", _SWITCH, now)
+    if typed.lower() not in dict(_SWITCH):
         raise GrindError("Type /autocompact on or /autocompact off.")
-    chat.session.keep("auto_compact", wanted[typed.lower()])
-    chat.tell(f"Automatic compaction is {'on' if wanted[typed.lower()] else 'off'}.")
+    chat.session.keep("auto_compact", typed.lower() == "on")
+    return chat.tell(f"Automatic compaction is {typed.lower()}.")
 
 
 @slash("/copy [code [N]]", "Copy the last reply")

@@ -68,6 +68,15 @@ def done(chat: "ChatPage", typed: str) -> None:
     )
 
 
+@slash("/skip QUEST", "Skip a habit", open_quests)
+def skip(chat: "ChatPage", typed: str) -> None:
+    """Rest a habit for a day and keep its streak."""
+    from grind_core.actions.resting import skip_quest
+
+    quest, given = _options(typed, "on")
+    chat.play(lambda turn: skip_quest(turn, quest, on=given.get("on")))
+
+
 @slash("/start QUEST", "Start the timer", open_quests)
 def start(chat: "ChatPage", typed: str) -> None:
     """Start the timer on a quest."""

@@ -54,11 +54,12 @@ def _changed(chat: "ChatPage", level: Level, before: int) -> None:
         note = [[(f"Commands that run unasked in {network.workspace} have no network.", "")]]
         confirm(
             chat.app,
-            "Give them the network?",
+            "Let commands use the network?",
             note,
-            "Give it to them",
+            "Let them",
             lambda: chat.app.writer.run(
-                lambda: set_grant(db, network, True), lambda _: chat.tell("They have the network.")
+                lambda: set_grant(db, network, True),
+                lambda _: chat.tell("Commands in this workspace have the network."),
             ),
             no="Keep them offline",
         )

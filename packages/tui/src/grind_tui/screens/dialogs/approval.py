@@ -1,6 +1,7 @@
 """Asking the user whether a tool may run."""
 
 import asyncio
+from collections.abc import Callable
 from itertools import repeat
 from time import monotonic
 from typing import TYPE_CHECKING, ClassVar
@@ -22,9 +23,9 @@ if TYPE_CHECKING:
     from grind_tui.app import GrindApp
     from grind_tui.screens.chat import ChatPage
 
-# Keys meant for something else must not answer. So the question waits for a pause in typing,
-# and then takes no key until it has been in view, untouched, for a moment.
-PAUSE_SECONDS, ARMING_SECONDS = 1.0, 0.3
+# Keys meant for something else must not answer. So the question waits until the chat is in view
+# with nothing typed, and then takes no key until it has been there, untouched, for a moment.
+ARMING_SECONDS = 0.3
 _ANSWERS = {
     "y": Answer("once"),
     "c": Answer("conversation"),
@@ -33,28 +34,47 @@ _ANSWERS = {
     "E": Answer("always", all_edits=True),
     "n": Answer("no"),
 }
+_LASTING = ("c", "a", "e", "E")
 
 
 async def ask_approval(chat: "ChatPage", request: ApprovalRequest) -> Answer:
+    """For a call in the companion's turn."""
     app = chat.app
-    chat.activity.now("Waiting for your approval")
-    while app.screen.is_modal or (
-        chat.editor.text and monotonic() - chat.editor.last_key_at < PAUSE_SECONDS
-    ):
-        await asyncio.sleep(0.1)
-    await app.switch_mode("chat")
-    dialog, answered = Approval(request), asyncio.Queue[Answer | None]()
-    app.push_screen(dialog, answered.put_nowait)
     app.bell()
+    if app.page is not chat:
+        app.notify("F1 goes to the chat.", title="Waiting for your approval", timeout=600)
+    while app.screen is not chat or chat.editor.text:
+        chat.activity.now("Waiting to ask you. Send or clear your message")
+        await asyncio.sleep(0.1)
+    app.dismiss_notices()
+    chat.activity.now("Waiting for your approval")
     try:
-        answer = await answered.get()
+        answer = await _answer_to(app, Approval(request, covers=chat.make_room))
     finally:
-        while dialog in app.screen_stack and app.is_running:  # the turn ended under it
-            app.pop_screen()
+        chat.make_room(0)
     chat.activity.now("Running")
     if answer is None:
         chat.talk.stop()
+    elif answer.choice in ("conversation", "always"):
+        what = "all edits" if answer.all_edits else ", ".join(request.rules)
+        where = "workspace" if answer.choice == "always" else "conversation"
+        chat.tell(f"Allowed from now on in this {where}: {what}. See `grind trust rules`.")
     return answer or Answer("no", "The user stopped the turn.")
+
+
+async def ask_now(app: "GrindApp", request: ApprovalRequest) -> Answer:
+    """For something that the user has just set off."""
+    return await _answer_to(app, Approval(request, "esc refuses")) or Answer("no")
+
+
+async def _answer_to(app: "GrindApp", dialog: "Approval") -> Answer | None:
+    answered = asyncio.Queue[Answer | None]()
+    app.push_screen(dialog, answered.put_nowait)
+    try:
+        return await answered.get()
+    finally:
+        while dialog in app.screen_stack and app.is_running:  # the turn ended under it
+            app.pop_screen()
 
 
 class WholeTruth(ScrollView, can_focus=False):
@@ -104,12 +124,17 @@ class Approval(Dialog[Answer]):
         Binding("pagedown,space", "page(1)", priority=True),
     ]
 
-    def __init__(self, request: ApprovalRequest, keys: str = "esc stops the turn") -> None:
+    def __init__(
+        self,
+        request: ApprovalRequest,
+        keys: str = "esc stops the turn",
+        covers: Callable[[int], object] = lambda lines: None,
+    ) -> None:
         who = "" if request.actor == "companion" else f" for {request.actor}"
         super().__init__(f"Allow {request.tool}{who}?")
         self.request, self.truth, self.rows = request, WholeTruth(request), Rows()
-        self.rows.can_focus = self.is_armed = False
-        self.keys, self._last_key_at = keys, monotonic()
+        self.is_armed = False
+        self.keys, self._covers, self._last_key_at = keys, covers, monotonic()
 
     def body(self) -> ComposeResult:
         yield self.truth
@@ -117,16 +142,25 @@ class Approval(Dialog[Answer]):
 
     def on_mount(self) -> None:
         self.rows.show(
-            [Row(key, [(f"{key}  ", "key"), (words, "")]) for key, words in self._options().items()]
+            [
+                Row(key, [(f"{key} {'⏎' if key in _LASTING else ' '}  ", "key"), (words, "")])
+                for key, words in self._options().items()
+            ]
         )
         self.watch(self.truth, "scroll_y", self._say_what_is_hidden)
-        self.call_after_refresh(self._say_what_is_hidden)
-        self.set_timer(ARMING_SECONDS, self._arm)
+        self._disarm()
 
     def on_key(self, event: events.Key) -> None:
         self._last_key_at = monotonic()
-        if event.character in self._options():
+        if event.character in _LASTING and self.is_armed:
+            self.rows.go_to(event.character)  # Enter confirms
+        elif event.character in self._options():
             self._choose(event.character)
+        elif event.is_printable and self.is_armed and event.key not in ("space", "j", "k"):
+            self._disarm()  # someone is typing a sentence
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._say_what_is_hidden)
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()  # a click beside it is no answer
@@ -136,6 +170,12 @@ class Approval(Dialog[Answer]):
 
     def action_page(self, way: int) -> None:
         self.truth.scroll_to(y=self.truth.scroll_y + way * self.truth.size.height, animate=False)
+
+    def _disarm(self) -> None:
+        self.rows.can_focus = self.is_armed = False
+        self.set_focus(None)
+        self.rows.action_first()
+        self.set_timer(ARMING_SECONDS, self._arm)
 
     def _arm(self) -> None:
         if (left := self._last_key_at + ARMING_SECONDS - monotonic()) > 0:
@@ -147,6 +187,8 @@ class Approval(Dialog[Answer]):
     def _say_what_is_hidden(self) -> None:
         below = self.truth.max_scroll_y - round(self.truth.scroll_y)
         self.rows.border_title = f"↓ {below:,} more lines · pgdn" if below > 0 else ""
+        if self.is_active:
+            self._covers(self.query_one(".dialog").outer_size.height)
 
     def _options(self) -> dict[str, str]:
         options = {"y": "Yes, once"}

@@ -92,7 +92,7 @@ class Reading(Dialog[None]):
         self._lines = lines
 
     def body(self) -> ComposeResult:
-        yield VerticalScroll(Lines(self._lines))
+        yield VerticalScroll(Lines(self._lines, wrap=True))
 
 
 def confirm(

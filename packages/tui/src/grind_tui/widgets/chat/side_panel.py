@@ -1,6 +1,7 @@
 """Beside the conversation: the level, the timer and what today asks."""
 
 from rich.text import Text
+from textual import events
 
 from grind_core.actions.today import Item, Today
 from grind_core.actions.turn import Look
@@ -24,8 +25,12 @@ class SidePanel(Lines):
 
         self._delegated = [(state.title, standing(state)) for state in at_work(seen)]
 
-    async def on_click(self) -> None:
+    async def on_click(self, event: events.Click) -> None:
+        from grind_tui.screens.today import TodayPage
+
         await self.app.action_open("today")
+        if isinstance(page := self.app.page, TodayPage):
+            page.call_after_refresh(page.rows.go_to, event.style.meta.get("quest"))
 
     def _draw(self, width: int) -> list[Spans | Text]:
         if not (plan := self.plan):
@@ -66,4 +71,6 @@ class SidePanel(Lines):
             detail = [(f"{item.streak:,}×", "fire")] if item.streak else []
         elif cells(item.title) + len(detail[0][0]) + 3 > width and len(detail[0][0]) > 5:
             detail = []
-        return self.app.ink.line([("○ ", "dim"), (item.title, "")], width, detail)
+        line = self.app.ink.line([("○ ", "dim"), (item.title, "")], width, detail)
+        line.apply_meta({"quest": item.id})
+        return line

@@ -3,11 +3,9 @@
 import asyncio
 import re
 from contextlib import ExitStack
-from time import monotonic
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from rich.cells import cell_len
-from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
@@ -51,7 +49,6 @@ class Editor(TextField):
     def __init__(self, completions: Completions) -> None:
         super().__init__()
         self.past: list[str] = []
-        self.last_key_at = 0.0
         self._completions = completions
         self._offers: list[Offer] = []
         self._was_moved = False
@@ -102,9 +99,6 @@ class Editor(TextField):
         if action == "redo":
             return bool(self.history.redo_stack)
         return bool(self.text) if action == "delete_right" else True
-
-    def on_key(self, event: events.Key) -> None:  # Textual calls the base class's too
-        self.last_key_at = monotonic()
 
     def on_text_area_changed(self) -> None:
         self._complete()

@@ -46,8 +46,10 @@ class Block:
 class Said(Block):
     """`entry` is a place from which the vault can give back all that came before."""
 
-    def __init__(self, text: str, attachments: Sequence[str] = (), entry: int = 0) -> None:
-        self.text, self.attachments, self.entry = text, attachments, entry
+    def __init__(
+        self, text: str, attachments: Sequence[str] = (), entry: int = 0, day: str = ""
+    ) -> None:
+        self.text, self.attachments, self.entry, self.day = text, attachments, entry, day
 
     def draw(self, pen: Pen) -> list[Strip]:
         lines = abridged(self.text)
@@ -58,7 +60,8 @@ class Said(Block):
             strips[SHORT_MESSAGE - 1 :] = [pen.mark(f"▸ {whole} in all", "dim")]
         strips += [pen.line([(f"+ {name}", "cool")], indent=4) for name in self.attachments]
         strips = with_lead(strips, pen.mark("  "), pen.mark("❯ ", "key"))
-        return [s.adjust_cell_length(pen.width).apply_style(pen.ink["raised"]) for s in strips]
+        strips = [s.adjust_cell_length(pen.width).apply_style(pen.ink["raised"]) for s in strips]
+        return [pen.line([], [(self.day, "dim")]), *strips] if self.day else strips
 
 
 class Reply(Block):

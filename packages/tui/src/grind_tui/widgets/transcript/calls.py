@@ -30,6 +30,7 @@ class Call(Block):
     def __init__(self, call: ToolCalled) -> None:
         self.call = call
         self.result: ToolReturned | None = None
+        self._is_told_below = False
 
     @property
     def details(self) -> dict[str, Any]:
@@ -47,6 +48,10 @@ class Call(Block):
     def finish(self, result: ToolReturned) -> None:
         self.result = result
         self.text = self.diff or result.output
+        self.changed()
+
+    def hide_outcome(self) -> None:
+        self._is_told_below = True
         self.changed()
 
     def draw(self, pen: Pen) -> list[Strip]:
@@ -67,7 +72,7 @@ class Call(Block):
         return one_line(str(subject)[:500])
 
     def _outcome(self, width: int) -> Spans:
-        if not self.result:
+        if not self.result or self._is_told_below:
             return []
         details, output = self.details, self.result.output
         if self.diff:
@@ -77,6 +82,11 @@ class Call(Block):
         if self.result.is_error:
             reason = one_line(output[:500])
             return [(reason if len(reason) <= width // 2 else f"{reason[: width // 2]}…", "bad")]
+        match details:
+            case {"kind": "reminder", "when": str(when)}:
+                return [(when, "good")]
+            case {"memory": _, "pinned": True}:
+                return [("pinned", "good")]
         lines = output.rstrip("\n").count("\n") + 1
         return [(counted(lines, "line"), "dim")] if lines > 1 and "batch" not in details else []
 

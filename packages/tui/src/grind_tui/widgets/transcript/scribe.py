@@ -4,7 +4,7 @@ from grind_core.agent import archive, events
 from grind_tui.widgets.transcript.blocks import Block, Note, Reply, Said, Thought
 from grind_tui.widgets.transcript.calls import Call
 from grind_tui.widgets.transcript.progress import Checklist, SubAgent
-from grind_tui.widgets.transcript.receipts import ReceiptCard, receipt_in
+from grind_tui.widgets.transcript.receipts import card_for
 
 SHORT_DIFF = 24  # lines; one this short is shown without being asked for
 _WARNINGS = (
@@ -26,11 +26,12 @@ class Scribe:
         self._step: dict[str, Call] = {}
         self._agents: dict[str, SubAgent] = {}
 
-    def read(self, item: archive.Item) -> None:
+    def read(self, item: archive.Item, day: str) -> None:
+        """`day` names the day of a message that is not from today."""
         match item.what:
             case archive.Said(text, attachments):
                 self.finish()
-                self.blocks.append(Said(text, attachments, item.entry))
+                self.blocks.append(Said(text, attachments, item.entry, day))
             case archive.Spoke(text, reasoning):
                 self.finish()
                 self.hear(events.ReasoningDelta(reasoning))
@@ -92,8 +93,8 @@ class Scribe:
         if call.diff and call.diff.count("\n") <= SHORT_DIFF:
             call.set_open(True)
         place = self.blocks.index(call) + 1 if call in self.blocks else len(self.blocks)
-        if receipt := receipt_in(result):
-            self.blocks.insert(place, ReceiptCard(receipt))
+        if card := card_for(result):
+            self.blocks.insert(place, card)
         elif call.details.get("kind") == "checklist":
             self.blocks.insert(place, Checklist(call.details["items"]))
 
@@ -102,9 +103,8 @@ class Scribe:
         results = [call.result for call in self._step.values() if call.result]
         if not results or text != "\n\n".join(result.output for result in results):
             return False
-        for result in results:
-            if result.is_error:
-                self._append(Note(result.output, "bad", " "))
-            elif not receipt_in(result):
-                self._append(Note(result.output, "", " "))
+        for call in self._step.values():
+            if (result := call.result) and not card_for(result):
+                call.hide_outcome()
+                self._append(Note(result.output, "bad" if result.is_error else "", " "))
         return True

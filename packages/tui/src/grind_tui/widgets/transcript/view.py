@@ -135,7 +135,7 @@ class Transcript(ScrollView, can_focus=True):
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self._follows = new_value >= self.max_scroll_y
-        if new_value < old_value and self._before is not None:
+        if new_value < old_value and not self._follows and self._before is not None:
             self.call_later(self._page_in)
 
     def on_resize(self) -> None:
@@ -169,6 +169,8 @@ class Transcript(ScrollView, can_focus=True):
             self._fold(block)
 
     def action_page_up(self) -> None:
+        if not self.max_scroll_y and self.page_back():  # there was room, as after /clear
+            return
         self._page_in()
         self.scroll_to(y=self.scroll_y - self.size.height + 2, animate=False)
 
