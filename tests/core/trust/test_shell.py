@@ -41,6 +41,10 @@ async def test_a_command_returns_when_it_exits(bash, project):
     assert (failed.output, failed.is_error) == (f"{project}\nbad �\n[Exit status 3]", True)
 
 
+async def test_a_command_that_is_not_text_is_refused(db, project):
+    assert "NUL character" in (await Companion(db, project, 4).bash(command="echo \ud800")).output
+
+
 async def test_a_child_that_ignores_term_ends_at_the_time_limit(db, project):
     result = await Companion(db, project, 4).bash(command="trap '' TERM; sleep 200", timeout=1)
     assert "Stopped at the limit of 1 s" in result.output

@@ -1,5 +1,6 @@
 """What a command line needs."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from grind_core.errors import GrindError
@@ -24,9 +25,9 @@ def command_need(
     sandboxed: bool = True,
     leaves_sandbox: bool = False,
 ) -> Run:
-    if not command.strip() or "\0" in command:
-        raise GrindError("The command is empty, or holds a NUL character.")
-    if len(command.encode("utf-8", "replace")) > LONGEST_COMMAND:
+    if not command.strip() or re.search("[\0\ud800-\udfff]", command):
+        raise GrindError("The command is empty, or holds a NUL character or invalid Unicode.")
+    if len(command.encode()) > LONGEST_COMMAND:
         raise GrindError(f"The command is over {LONGEST_COMMAND:,} bytes. Put it in a file.")
     script = parse_script(command, frozenset(policy.roots[:1]))
     found = [list(invocations(each)) for each in script.commands]
