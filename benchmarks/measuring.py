@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -19,6 +18,14 @@ TYPER_FLOOR = [sys.executable, str(ROOT / "benchmarks/floors/typer_floor.py"), "
 SEED = int(os.environ.get("BENCH_SEED") or random.randrange(10**6))
 KEPT = Path(os.environ.get("BENCH_KEEP") or Path(tempfile.gettempdir()) / "grind-histories")
 SIZES = {"empty": 0, "ten years": 1, "ten times that": 10}
+# A child's peak memory starts at its parent's, so a bare interpreter starts the command.
+LAUNCHER = """
+import os, sys, time
+quiet, began = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)], time.perf_counter()
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, used = os.wait4(child, 0)
+print(status, 1000 * (time.perf_counter() - began), used.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -53,18 +60,20 @@ def print_table(costs, rows, columns):
 
 
 def run_once(command, home=None):
-    """Wall time and peak memory of one process."""
-    environment = os.environ | {"GRIND_HOME": str(home or ""), "TZ": "UTC"}
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    ms = 1000 * (time.perf_counter() - began)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    """Wall time and peak memory of one process, which finds `home` as it would a user's."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "grind").symlink_to(Path(home or folder).absolute())
+        Path(home or folder).mkdir(parents=True, exist_ok=True)
+        places = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), folder)
+        printed = subprocess.check_output(
+            [sys.executable, "-S", "-c", LAUNCHER, *command],
+            env=os.environ | places | {"GRIND_HOME": "", "TZ": "UTC"},
+            stdin=subprocess.DEVNULL,
+        )
+    status, ms, peak_kb = map(float, printed.split())
+    if status:
         raise SystemExit(f"{command} failed")
-    return Cost(ms, usage.ru_maxrss / 1024)
+    return Cost(ms, peak_kb / 1024)
 
 
 def interleaved(jobs, rounds):

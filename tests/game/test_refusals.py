@@ -1,7 +1,4 @@
-import platformdirs
 import pytest
-
-from grind_core.home import config_dir, data_dir
 
 
 @pytest.mark.parametrize(
@@ -49,12 +46,3 @@ def test_a_bug_report_holds_no_key(grind, monkeypatch):
     monkeypatch.setattr("grind_cli.commands.status.status", fail)
     said = grind("status").err
     assert "hit a bug" in said and "must-not-show" not in said
-
-
-@pytest.mark.parametrize("chosen", ["", "relative", "/somewhere/else/"])
-def test_the_default_folders_are_the_platforms(monkeypatch, chosen):
-    monkeypatch.delenv("GRIND_HOME")
-    monkeypatch.setenv("XDG_DATA_HOME", chosen)
-    monkeypatch.setenv("XDG_CONFIG_HOME", chosen and f"{chosen}config")
-    assert data_dir() == platformdirs.user_data_path("grind", appauthor=False)
-    assert config_dir() == platformdirs.user_config_path("grind", appauthor=False)

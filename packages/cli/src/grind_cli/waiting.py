@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 
 TICK_SECONDS = 1.0
+_line = threading.Lock()  # of two that are nested, the outer one counts
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def still_working(doing: str = "Working") -> Iterator[Callable[[str, int, int], 
         nonlocal latest
         latest = doing, done, total
 
-    if not sys.stderr.isatty():
+    if not (sys.stderr.isatty() and _line.acquire(blocking=False)):
         yield advance
         return
     over = threading.Event()
@@ -42,3 +43,4 @@ def still_working(doing: str = "Working") -> Iterator[Callable[[str, int, int], 
     finally:
         over.set()
         ticker.join()
+        _line.release()

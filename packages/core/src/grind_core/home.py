@@ -1,7 +1,6 @@
 """Where Grind keeps things."""
 
 import os
-import sys
 from pathlib import Path
 
 from grind_core.errors import GrindError
@@ -9,12 +8,12 @@ from grind_core.errors import GrindError
 
 def data_dir() -> Path:
     """Holds the vault, backups and logs."""
-    return _chosen_home() or _platform_dir("data", ".local/share")
+    return _chosen_home() or _platform_dir("user_data_path")
 
 
 def config_dir() -> Path:
     """Holds config.toml and whatever else the user writes by hand."""
-    return _chosen_home() or _platform_dir("config", ".config")
+    return _chosen_home() or _platform_dir("user_config_path")
 
 
 def vault_path() -> Path:
@@ -42,13 +41,8 @@ def _chosen_home() -> Path | None:
     return Path(chosen).expanduser().absolute() if chosen else None
 
 
-def _platform_dir(kind: str, under_home: str) -> Path:
-    # Importing platformdirs is a sixth of `grind prompt`, so the commonest case goes without it.
-    chosen = os.environ.get(f"XDG_{kind.upper()}_HOME")
-    folder = Path(chosen) if chosen else Path(os.environ.get("HOME", ""), under_home)
-    if sys.platform == "linux" and folder.is_absolute():
-        return folder / "grind"
+def _platform_dir(kind: str) -> Path:
     import platformdirs
 
-    path: Path = getattr(platformdirs, f"user_{kind}_path")("grind", appauthor=False)
+    path: Path = getattr(platformdirs, kind)("grind", appauthor=False)
     return path
