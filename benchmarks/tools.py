@@ -6,6 +6,7 @@ Memory is Python's peak during one call. The tools that read the vault are in ca
 """
 
 import asyncio
+import gc
 import os
 import random
 import subprocess
@@ -31,7 +32,7 @@ sys.path.append(str(ROOT))
 from tests.support.pages import Pages
 
 WORDS = ["quest", "habit", "streak", "timer", "ledger", "return", "import", "class", "while"]
-ANSWER_SECONDS = 1.0  # a quick model's time from the user's message to the end of its first call
+ANSWER_SECONDS = 1.0  # assumed, from the user's message to the end of the model's first call
 SIZES = {"small": 1, "100 times that": 100, "1,000 times that": 1000}
 
 
@@ -98,6 +99,7 @@ async def first_command(workspace, seconds):
     with open_vault() as db:
         gate = gate_in(db, workspace)
         _ = [tool.schema for tool in gate.offered()]  # as the request would
+        gc.freeze()  # as the app and `grind ask` do
         gate.heard("Run it")
         await asyncio.sleep(float(seconds))
         print(await timed(caller(gate, "bash", {"command": "true"})))
