@@ -37,10 +37,10 @@ def for_the_model(skills: Mapping[str, Sheet]) -> dict[str, Sheet]:
 
 def index(skills: Mapping[str, Sheet]) -> str:
     """As much of each description as fits. The names of the shipped ones say enough."""
-    added = [skill for skill in skills.values() if skill.origin != SHIPPED]
+    added = {name: skill.description for name, skill in skills.items() if skill.origin != SHIPPED}
     shipped = ", ".join(name for name, skill in skills.items() if skill.origin == SHIPPED)
     for width in (300, 150, 80, 50, 30):
-        lines = [f"{skill.name}: {shorten(skill.description, width)}" for skill in added]
+        lines = [f"{name}: {shorten(about, width)}" for name, about in added.items()]
         text = "\n".join(filter(None, [_HOW, shipped, *lines]))
         if len(text.encode(errors="replace")) <= LONGEST_INDEX:
             return text if skills else ""

@@ -13,6 +13,7 @@ from grind_core.forge import calendars, delivery
 from grind_core.forge.jobs import Job, start_work
 from grind_core.forge.journal import note
 from grind_core.forge.locks import holding
+from grind_core.models.lean_sdk import import_sdks_sparingly
 from grind_core.settings import Settings, load_settings
 from grind_core.vault import Vault, open_vault
 
@@ -52,6 +53,7 @@ async def _with_tools(db: Vault, settings: Settings, job: Job) -> None:
 
 
 def main(vault: str, kind: str, id: str, lock: str) -> None:
+    import_sdks_sparingly()
     # As Ctrl+C would, so that a turn is saved and its commands are ended.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
