@@ -3,6 +3,7 @@
 python benchmarks/forge.py [SECONDS] [VAULT]
 
 VAULT, such as one made by history.py, is copied and stands in for a new one in the busy case.
+The dearest triggers are looked at every 300 seconds, so a shorter run flatters the crowded case.
 """
 
 import json
@@ -15,6 +16,7 @@ import time
 from pathlib import Path
 
 import psutil
+from forge_load import Home, crowd
 from measuring import GRIND, ROOT, compile_sources
 
 sys.path.insert(0, str(ROOT))
@@ -87,6 +89,8 @@ def main(seconds="180", vault=None):
         if vault:
             shutil.copy(vault, homes["six rules and more"] / "vault.db")
         furnish(homes["six rules and more"])
+        homes["200 rules and more"] = (crowded := Home(Path(scratch, "crowded"))).folder
+        crowd(crowded, 10), crowded.grind("calendar", "add", "work.ics")
         sleeper = psutil.Popen(SLEEPER)
         try:
             running = {"Python that only sleeps": sleeper} | {
