@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
@@ -201,16 +202,17 @@ def moving(scratch, scale):
     first, second, third = home_with(scale, scratch / "first"), new_home(scratch), new_home(scratch)
     folder, export = scratch / "shared", scratch / "all.json"
     runs = {"export": timed(first, "export", export)}
-    runs["import of that export"] = timed(second, "import", export)
     size = export.stat().st_size
-    export.unlink()
-    shutil.rmtree(second)
-    runs["backup"] = timed(first, "backup")
-    runs["doctor"] = timed(first, "doctor")
-    runs["restore"] = timed(first, "restore", "latest")
-    shutil.rmtree(first / "backups")
     runs["first sync, sending"] = timed(first, "sync", folder)
-    runs["first sync, receiving"] = timed(third, "sync", folder)
+    with ThreadPoolExecutor(1) as beside:  # two homes at a time, or this would take too long
+        receiving = beside.submit(timed, third, "sync", folder)
+        importing = beside.submit(timed, second, "import", export)
+        runs["backup"] = timed(first, "backup")
+        runs["doctor"] = timed(first, "doctor")
+        runs["restore"] = timed(first, "restore", "latest")
+        runs["sync after the restore"] = timed(first, "sync")
+    runs["first sync, receiving"] = receiving.result()
+    runs["import of that export"] = importing.result()
     runs["sync, nothing new"] = timed(first, "sync")
     timed(third, "log", "Ran")
     runs["sync, sending a change"] = timed(third, "sync")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from grind_core.errors import GrindError
 from grind_core.exchange.checking import checked_row
-from grind_core.exchange.files import LARGEST_FILE
+from grind_core.exchange.files import LARGEST_FILE, LARGEST_OWN_FILE
 from grind_core.exchange.importing import import_source
 from grind_core.exchange.sources import Source
 from grind_core.vault import ledger
@@ -88,6 +88,7 @@ def test_tasks_without_ids_are_told_apart(bring, grind):
         ("a.xlsx", b"PK\3\4", "as CSV"),
         ("a.txt", b" \n", "is empty"),
         ("a.png", b"\x89PNG\0", "not UTF-8"),
+        ("a.txt", b"Buy milk\nCall\0", "line 2 has a NUL"),
         ("a.zip", b"PK\3\4 cut short", "cannot be unpacked"),
         ("a.db", b"SQLite format 3\0" + b"x" * 999, "cannot be read"),
         ("a.ics", b"BEGIN:VCALENDAR\nBEGIN:VTODO\nSUMMARY:Cut", "cut short"),
@@ -108,6 +109,16 @@ def test_a_file_or_a_zip_past_the_limit_is_refused_unread(grind, tmp_path):
         archive.filelist[0].file_size = LARGEST_FILE + 1
     for name in ("big.txt", "big.zip"):
         assert "limit of 256 MB" in grind("import", tmp_path / name).err
+
+
+def test_grinds_own_export_has_a_higher_limit(grind, bring, tmp_path, monkeypatch):
+    grind("log", "Ran")
+    text = grind("export").out
+    monkeypatch.setattr("grind_core.exchange.files.LARGEST_FILE", 100)
+    assert bring("a.json", text)["unchanged"] == 1
+    with (tmp_path / "a.json").open("ab") as file:
+        file.truncate(LARGEST_OWN_FILE + 1)
+    assert "limit of 2,048 MB" in grind("import", tmp_path / "a.json").err
 
 
 def test_other_peoples_text_stays_text(grind, tmp_path):

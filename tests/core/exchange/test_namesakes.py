@@ -62,11 +62,17 @@ def test_a_task_joins_the_open_quest_with_its_title(grind, bring, listed):
     assert list(listed()) == ["Ring mum"]
 
 
-def test_a_line_that_joined_a_quest_does_not_come_back_once_that_is_done(grind, bring):
+@pytest.mark.parametrize("line", ["Pay rent", "Pay rent due:2027-01-05"])
+def test_a_line_that_joined_a_quest_does_not_come_back_once_that_is_done(grind, bring, line):
     grind("quest", "add", "Pay rent tomorrow")
-    bring("todo.txt", "Pay rent")
-    grind("done", "rent")
-    assert bring("todo.txt", "Pay rent")["batch"] is None
+    assert bring("todo.txt", line)["added"] == 0
+    grind("quest", "edit", "rent", "--due", "friday"), grind("done", "rent")
+    assert bring("todo.txt", line)["batch"] is None
+
+
+def test_a_task_comes_in_once_when_the_quest_it_joined_is_undone(grind, bring):
+    grind("quest", "add", "Milk"), bring("todo.txt", "Milk"), grind("undo")
+    assert [bring("todo.txt", "Milk")["added"] for _ in range(2)] == [1, 0]
 
 
 def test_a_habit_made_here_gains_its_history_from_loop(grind, loop, listed):

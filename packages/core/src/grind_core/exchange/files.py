@@ -54,11 +54,15 @@ def decoded(data: bytes, name: str, encoding: str | None) -> str:
     except LookupError:
         raise GrindError(f'"{encoding}" is not an encoding. Try cp1252 or utf-16.') from None
     except UnicodeError:
-        text = "\0"
-    if "\0" in text:
         raise GrindError(
             f"{name} is not {encoding.upper().removesuffix('-SIG')} text. Save it as UTF-8 "
             "(in Excel, as CSV UTF-8), or name its encoding, such as --encoding cp1252."
+        ) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise GrindError(
+            f"{name} is not plain text: line {line:,} has a NUL character. Remove it, or name "
+            "the file's encoding, such as --encoding utf-16."
         )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

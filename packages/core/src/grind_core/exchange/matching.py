@@ -61,7 +61,8 @@ class Matcher:
         self._claimed: set[str] = set()
         self._ids, self._shorts = incoming.quest_names(turn.db)
         self._shortest = 4
-        self._joined: dict[str, str] = turn.db.local(_JOINED, {})
+        joined: dict[str, str] = turn.db.local(_JOINED, {})
+        self._joined = {task: quest for task, quest in joined.items() if quest in self._ids}
         self._own = set(self._joined.values())
 
     def match_all(self, haul: Haul) -> dict[int, Match]:
@@ -112,6 +113,8 @@ class Matcher:
                 continue
             if quest := next((one for one in namesakes if could_be(task, one)), None):
                 matches[id(task)], self._joined[own_id] = (quest.id, quest), quest.id
+                if task.key is None:  # whatever becomes of the quest's own due date
+                    self._joined[self._id(*_name_and_dates(task), 1)] = quest.id
                 taken.add(quest.id)
                 self._own.add(quest.id)
                 haul.remark(task, f"taken to be your quest {quest.short}, which has that title")
@@ -186,12 +189,8 @@ class Matcher:
 
     def _by_name(self, task: Task) -> str:
         """One title may be one task that has moved on, or this month's and last month's."""
-        name = (task.title.casefold(), task.context)
-        dates = (
-            task.due and not task.due_floats and task.due.day,
-            task.finished and task.finished.day,
-        )
-        dated = self._numbered(*name, *dates)
+        key = _name_and_dates(task)
+        name, dated = key[:2], self._numbered(*key)
         plain = self._id(*name, 1) if task.finished else self._numbered(*name)
         if self._quest(dated):
             return dated
@@ -217,3 +216,8 @@ class Matcher:
 
     def _id(self, *key: object) -> str:
         return id_from(digest(self.format, *key))
+
+
+def _name_and_dates(task: Task) -> tuple[object, ...]:
+    due = task.due and not task.due_floats and task.due.day
+    return task.title.casefold(), task.context, due, task.finished and task.finished.day

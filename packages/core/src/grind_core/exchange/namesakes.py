@@ -31,7 +31,7 @@ def could_be(task: Task, quest: Quest) -> bool:
 
 
 def two_of_a_name(quest: Quest) -> str:
-    return f"you now have two of this name. `grind quest delete {quest.short}` drops the older"
+    return f"you now have two of this name. If one is enough: `grind quest delete {quest.short}`"
 
 
 def days_of(task: Task) -> set[date]:

@@ -5,6 +5,7 @@ Each line is one batch with a checksum, so a half-copied file gives whole batche
 
 import os
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import groupby
@@ -120,7 +121,7 @@ class SharedFolder:
 
     def _batch(self, line: bytes) -> Iterable[Row]:
         try:
-            whole = _read_line(line)
+            whole = _read_line(line.removeprefix(BOM_UTF8))
             if whole.version != VERSION:
                 raise GrindError("written by a newer Grind: upgrade this one")
             if whole.crc32 != zlib.crc32(whole.facts):

@@ -48,7 +48,9 @@ def changing(
 def totals_follow_facts(db: Vault, today: date, week_start: int) -> bool:
     incoming.make_room(db)
     with _shadowing(db, projection.TABLES, filled=False):
-        projection.rebuild(db, today, week_start)
+        for index in ("kind", "day", "until"):  # which only a look at the game needs
+            db.sql.execute(f"DROP INDEX IF EXISTS temp.ix_day_entries_{index}")
+        projection.rebuild(db, today, week_start, streaks=False)
         for query in _SUMMARY:
             stored, rebuilt = (db.sql.execute(query.format(name)) for name in ("main", "temp"))
             same = all(one == other for one, other in zip_longest(stored, rebuilt))

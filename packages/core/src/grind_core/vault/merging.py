@@ -12,7 +12,9 @@ _COLUMNS = "batch, device, counter, actor, kind, subject, payload, recorded_at, 
 def work_of_merge(db: Vault) -> int:
     """How many facts a merge of `incoming` would project."""
     first, count, replaced = _news(db, "incoming")
-    return count + _count_from(db, 0 if replaced else first)
+    query = f"SELECT count(*) FROM facts WHERE batch IN ({_undone_by('incoming')})"
+    [(voided,)] = db.sql.execute(query)
+    return count + int(voided) + _count_from(db, 0 if replaced else first)
 
 
 def merge(db: Vault, today: date, week_start: int, source: str = "incoming") -> int:
@@ -27,9 +29,8 @@ def merge(db: Vault, today: date, week_start: int, source: str = "incoming") -> 
         row: int = ledger.bookmark(db)[0]
         if not count:
             return row
-        since = 0 if replaced else _start_of_replay(db, first, source)
-        # Taking a fact back costs more than projecting three.
-        if replaced or 4 * _count_from(db, since) > row:
+        since = 0 if replaced or not row else _start_of_replay(db, first, source)
+        if 4 * _count_from(db, since) >= row or replaced:  # taking back one costs as much as three
             _insert(db, source)
             projection.rebuild(db, today, week_start)
         else:
@@ -68,6 +69,10 @@ def _better(source: str) -> str:
     )
 
 
+def _undone_by(source: str) -> str:
+    return f"SELECT new.subject FROM {_better(source)} AND new.kind = 'undone'"
+
+
 def _insert(db: Vault, source: str) -> None:
     """The source may itself have several versions of a fact."""
     better = ", ".join(f"excluded.{column}" for column in _COLUMNS.split(", "))
@@ -98,7 +103,7 @@ def _weave_in(db: Vault, since: int, source: str, projector: projection.Projecto
     """
     sql = db.sql
     replayed = "SELECT batch FROM facts WHERE counter >= ?"
-    undos = f"SELECT new.subject FROM {_better(source)} AND new.kind = 'undone'"
+    undos = _undone_by(source)
     standing = f"SELECT id FROM batches WHERE NOT undone AND id IN ({replayed} UNION {undos})"
     for (batch,) in sql.execute(standing, (since,)).fetchall():
         projector.void(batch)

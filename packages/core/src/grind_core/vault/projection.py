@@ -36,7 +36,7 @@ class Projector:
 
     def add(self, some: Iterable[Fact], undone: Container[str] = ()) -> None:
         """Take facts that are in the ledger. `undone` names the batches that are void."""
-        for chunk in chunks(some):
+        for chunk in _chunks(some):
             batches, entries = [], []
             for fact in chunk:
                 is_void = fact.batch in undone
@@ -54,19 +54,22 @@ class Projector:
 
     def void(self, batch: str) -> None:
         self.db.sql.execute("UPDATE batches SET undone = 1 WHERE id = ?", (batch,))
-        for fact in ledger.of_batch(self.db, batch):
-            self._note(fact)
-            if fact.kind in facts.ENTRY_KINDS:
-                self._remove_entry(fact)
+        for chunk in _chunks(ledger.of_batch(self.db, batch)):
+            if len(chunk) == AT_ONCE:  # an import, which is spread all over the indexes
+                self.db.sql.execute("PRAGMA main.cache_size = -48000")
+            for fact in chunk:
+                self._note(fact)
+            self._remove_entries({f.id: f for f in chunk if f.kind in facts.ENTRY_KINDS})
 
-    def settle(self) -> None:
+    def settle(self, streaks: bool = True) -> None:
         self._store_totals()
-        for ids in chunks(sorted(self._quests)):  # in the indexes' order, to keep their pages warm
+        for ids in _chunks(sorted(self._quests)):  # in the indexes' order, to keep their pages warm
             self._refold_quests(ids)
         for id in self._rewards:
             self._refold_reward(id)
-        habits.retake_checkpoints(self.db, self._changed_since, self.today, self.week_start)
-        outlooks.retake(self.db, self._subjects, self.today, self.week_start)
+        if streaks:
+            habits.retake_checkpoints(self.db, self._changed_since, self.today, self.week_start)
+            outlooks.retake(self.db, self._subjects, self.today, self.week_start)
         for pending in (self._quests, self._rewards, self._changed_since, self._subjects):
             pending.clear()
 
@@ -120,26 +123,26 @@ class Projector:
         if len(self._totals) > 25 * AT_ONCE:
             self._store_totals()
 
-    def _remove_entry(self, fact: Fact) -> None:
+    def _remove_entries(self, entries: dict[str, Fact]) -> None:
         sql = self.db.sql
-        [(counted,)] = sql.execute("SELECT counts FROM day_entries WHERE fact = ?", (fact.id,))
-        sql.execute("DELETE FROM day_entries WHERE fact = ?", (fact.id,))
-        if not counted:
-            return
-        self._count(fact, -1)
-        if next_in_line := self._first_entry(fact):
-            heir = ledger.by_id(self.db, next_in_line)
+        for id, counted, subject, occurrence in sql.execute(
+            "DELETE FROM day_entries WHERE fact IN (SELECT value FROM json_each(?))"
+            " RETURNING fact, counts, subject, occurrence",
+            (json.dumps(list(entries)),),
+        ).fetchall():
+            if counted:
+                self._count(entries[id], -1)
+                self._promote_next(subject, occurrence)
+
+    def _promote_next(self, subject: str, occurrence: str | None) -> None:
+        sql, same = self.db.sql, "subject = ? AND occurrence = ?"
+        first = f"SELECT fact FROM day_entries WHERE {same} ORDER BY position LIMIT 1"
+        for (id,) in sql.execute(first, (subject, occurrence)).fetchall():
+            heir = ledger.by_id(self.db, id)
             promote = "UPDATE day_entries SET counts = 1, xp = ?, amount = ? WHERE fact = ?"
-            sql.execute(promote, (*_worth(heir.payload), heir.id))
+            sql.execute(promote, (*_worth(heir.payload), id))
             self._count(heir, 1)
             self._note(heir)
-
-    def _first_entry(self, fact: Fact) -> str | None:
-        row = self.db.sql.execute(
-            "SELECT fact FROM day_entries WHERE subject = ? AND occurrence = ? ORDER BY position",
-            (fact.subject, fact.payload.get("occurrence")),
-        ).fetchone()
-        return str(row[0]) if row else None
 
     def _refold_quests(self, ids: list[str]) -> None:
         sql, bodies = self.db.sql, dict[str, dict[str, Any]]()
@@ -166,22 +169,22 @@ class Projector:
             self.db.sql.execute("INSERT INTO rewards VALUES (?, ?, ?)", (id, title, cost))
 
 
-def rebuild(db: Vault, today: date, week_start: int) -> None:
+def rebuild(db: Vault, today: date, week_start: int, streaks: bool = True) -> None:
     """Work every projection out again from the facts, as after a merge."""
     with db.write() as sql:
         for table in TABLES:
             sql.execute(f"DELETE FROM {table}")
         projector = Projector(db, today, week_start)
-        projector.add(ledger.select(db), named_by_an_undo(db))
-        projector.settle()
+        projector.add(ledger.select(db), _named_by_an_undo(db))
+        projector.settle(streaks)
 
 
-def named_by_an_undo(db: Vault) -> set[str]:
+def _named_by_an_undo(db: Vault) -> set[str]:
     rows = db.sql.execute("SELECT subject FROM facts WHERE kind = ?", (facts.UNDONE,))
     return {batch for (batch,) in rows}
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+def _chunks(items: Iterable[T]) -> Iterator[list[T]]:
     rest = iter(items)
     return iter(lambda: list(islice(rest, AT_ONCE)), [])
 

@@ -78,7 +78,7 @@ class _Reader:
         steps = []
         for number, item in enumerate(record.get("checklist") or (), 1):
             key, where = f"{task.key}/{item.get('id', number)}", f"{task.where}, item {number}"
-            step = Task(where, text_of(item["text"]), key, made=task.made, parent=task)
+            step = Task(where, text_of(item.get("text")), key, made=task.made, parent=task)
             step.difficulty, step.skills = "easy", task.skills
             if item.get("completed") is True:
                 step.is_done = True
@@ -112,7 +112,7 @@ class _Reader:
         start = self._picked_day(record["startDate"]) if record.get("startDate") else task.made
         run = self._read_history(task, record)
         if items := record.get("checklist"):
-            task.notes += [f"- {text_of(item['text'])}" for item in items]
+            task.notes += [f"- {text_of(item.get('text'))}" for item in items]
             haul.remark(task, "steps do not repeat, so its checklist is kept in the note")
         try:
             task.schedule = _schedule(record, start or today)

@@ -73,7 +73,7 @@ def _task(haul: Haul, where: str, uuid: str, record: Record) -> Task:
     entered, ended = _moment(haul, record.get("entry")), _moment(haul, record.get("end"))
     task.made, task.due = entered and entered.day, _day(haul, record.get("due"))
     task.skills = [text_of(record.get("project")).replace(".", "/"), *words(record.get("tags"))]
-    task.notes = [text_of(note["description"]) for note in record.get("annotations") or ()]
+    task.notes = [text_of(note.get("description")) for note in record.get("annotations") or ()]
     for name, value in record.items():
         is_placed = name in _PLACED or (name == "until" and "recur" in record)
         if value is not None and (not is_placed or (name == "due" and value == "someday")):
@@ -126,7 +126,7 @@ def _take_children(haul: Haul, task: Task, children: list[tuple[str, Record]]) -
                 task.skips.append(due.day)
             elif due and due.day < haul.today:
                 overdue.append(due.day)
-            notes = (text_of(note["description"]) for note in child.get("annotations") or ())
+            notes = (text_of(note.get("description")) for note in child.get("annotations") or ())
             task.notes += [f"{due.day if due else ''}: {n}" for n in notes if n not in task.notes]
     if overdue[1:] and task.schedule:
         missed = f"{counted(len(overdue), 'overdue occurrence')} since {min(overdue)}"
