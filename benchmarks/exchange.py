@@ -17,6 +17,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -140,8 +141,8 @@ def new_home(scratch):
     return home
 
 
-def storing_floor(home, scratch):
-    """The CPU that SQLite alone takes to store the game in this home, from rows that are ready."""
+def beside_the_floor(run, home, scratch):
+    """Against the CPU that SQLite alone takes to store this home's game, from ready rows."""
     with (
         closing(sqlite3.connect(home / "vault.db")) as made,
         closing(sqlite3.connect(new_home(scratch) / "vault.db")) as empty,
@@ -156,26 +157,30 @@ def storing_floor(home, scratch):
                 marks = ",".join("?" * len(rows[0]))
                 empty.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
         empty.commit()
-    return time.process_time() - began
+    floor = time.process_time() - began
+    return f"{run.seconds / floor:.1f}× the {floor:.1f} s that SQLite takes to store the same rows"
+
+
+def import_both_sizes(scratch, format):
+    runs = []
+    for count in (SMALL, LARGE):
+        file, home = scratch / f"{format}-{count}", new_home(scratch)
+        if format == "loop":
+            write_loop(file, count)
+        else:
+            file.write_text(TEXTS[format](count))
+        runs.append(timed(home, "import", file))
+    return *runs, home
 
 
 def imports(scratch, formats):
     print(f"Import of {SMALL:,} and {LARGE:,} records: CPU, peak memory, another writer's wait")
-    for format in formats:
-        runs = {}
-        for count in (SMALL, LARGE):
-            file, home = scratch / f"{format}-{count}", new_home(scratch)
-            if format == "loop":
-                write_loop(file, count)
-            else:
-                file.write_text(TEXTS[format](count))
-            runs[count] = timed(home, "import", file)
-        small, large = runs.values()
+    with ThreadPoolExecutor(2) as lanes:
+        results = list(lanes.map(partial(import_both_sizes, scratch), formats))
+    for format, (small, large, home) in zip(formats, results, strict=True):
         print(f"  {format:<12}{small} {large}  {verdict(large.seconds / small.seconds, 12)}")
         if format == formats[0]:
-            floor = storing_floor(home, scratch)
-            print(f"  {'':<12}SQLite alone stores those rows in {floor:.1f} s", end=": ")
-            print(f"the import takes {large.seconds / floor:.1f}× that")
+            print(f"{'':14}{beside_the_floor(large, home, scratch)}")
         shutil.rmtree(home)
 
 
@@ -213,6 +218,9 @@ def moving(scratch, scale):
         runs["sync after the restore"] = timed(first, "sync")
     runs["first sync, receiving"] = receiving.result()
     runs["import of that export"] = importing.result()
+    if scale == 1:
+        floor = beside_the_floor(runs["import of that export"], second, scratch)
+        print(f"Importing an export of ten years takes {floor}")
     runs["sync, nothing new"] = timed(first, "sync")
     timed(third, "log", "Ran")
     runs["sync, sending a change"] = timed(third, "sync")

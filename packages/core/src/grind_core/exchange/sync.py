@@ -42,16 +42,17 @@ def sync(db: Vault, folder: Path | None = None, calendar: Calendar | None = None
         is_known = ledger.bookmark(db, mark[0]) == mark and shared.skip(marks.get("files"))
         incoming.add(db, shared.read())
         work, reach = merging.work_of_merge(db), incoming.highest_counter(db)
-        unsent = f"rowid > ? AND {incoming.lacking(db)}"
+        unsent = f"rowid > ? AND rowid NOT BETWEEN ? AND ? AND {incoming.lacking(db)}"
         with drafts.changing(db, today, week_start, work=work, reach=reach):
             before, edits = entries.player_counts(db)["xp"], incoming.unknown(db, EDITS)
             last_own = merging.merge(db, today, week_start)
             exchanged = min(mark[0], last_own) if is_known else 0
+            rows = exchanged, last_own + 1, ledger.bookmark(db)[0]  # the last two were just read
             xp = entries.player_counts(db)["xp"] - before
             received = merging.batches_after(db, last_own)
-            conflicts = conflicts_with(db, edits, device, unsent, exchanged)
+            conflicts = conflicts_with(db, edits, device, unsent, *rows)
         with db.read():
-            mark, sent = ledger.bookmark(db), shared.write(unsent, exchanged)
+            mark, sent = ledger.bookmark(db), shared.write(unsent, *rows)
         with db.write():
             db.set_local("sync_folder", str(folder))
             db.set_local("sync_marks", {"ledger": mark, "files": shared.marks()})

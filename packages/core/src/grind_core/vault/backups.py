@@ -148,7 +148,9 @@ def carry_over(tables: tuple[str, ...], source: Path | None, target: Path) -> No
 
 
 def _require_sound(sql: sqlite3.Connection, path: Path) -> None:
-    sql.execute("PRAGMA cache_size = -48000")  # in KB. The check jumps about in each index
+    # The check jumps about in the indexes. With less of them in memory, it would not be linear.
+    [(pages,)] = sql.execute("PRAGMA page_count")
+    sql.execute(f"PRAGMA cache_size = {max(pages // 4, 500)}")
     if problem := damage_in(sql):
         raise DamagedVault(path, problem)
 

@@ -33,7 +33,7 @@ def changing(
     db: Vault, today: date, week_start: int, *, work: int, reach: int, dry_run: bool = False
 ) -> Iterator[None]:
     """All or nothing, for about `work` facts whose counters go no higher than `reach`."""
-    incoming.make_room(db)
+    incoming.make_room(db, work)
     if db.sql.in_transaction or work <= max(MOST_IN_PLACE, ledger.bookmark(db)[0] * SHARE_IN_PLACE):
         with rehearsing(db) if dry_run else db.write():
             yield
@@ -46,7 +46,7 @@ def changing(
 
 
 def totals_follow_facts(db: Vault, today: date, week_start: int) -> bool:
-    incoming.make_room(db)
+    incoming.make_room(db, ledger.bookmark(db)[0])
     with _shadowing(db, projection.TABLES, filled=False):
         for index in ("kind", "day", "until"):  # which only a look at the game needs
             db.sql.execute(f"DROP INDEX IF EXISTS temp.ix_day_entries_{index}")

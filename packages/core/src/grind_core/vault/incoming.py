@@ -47,10 +47,11 @@ def receiving(db: Vault) -> Iterator[None]:
         db.sql.execute("DROP TABLE IF EXISTS incoming")
 
 
-def make_room(db: Vault) -> None:
-    """Set this connection up for bulk work."""
-    db.sql.execute("PRAGMA main.cache_size = -16000")  # in KB
-    db.sql.execute("PRAGMA temp.cache_size = -48000")
+def make_room(db: Vault, size: int = 0) -> None:
+    """Set this connection up for bulk work, with memory for the indexes of so many facts."""
+    db.sql.execute("PRAGMA temp.page_size = 8192")
+    db.sql.execute(f"PRAGMA temp.cache_size = -{max(48_000, size // 5)}")  # in KB
+    db.sql.execute("PRAGMA main.cache_size = -16000")
     db.sql.execute("PRAGMA temp.secure_delete = OFF")
 
 
