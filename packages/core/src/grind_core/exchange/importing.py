@@ -83,7 +83,7 @@ def import_source(
             source.forget()
             progress("Storing", 0, 0)
             tally = sift(db, keep_history)
-            work = merging.work_of_merge(db) if keep_history else incoming.count(db)
+            work = merging.work_of_merge(db) if keep_history else incoming.work_of_copying(db)
             reach = incoming.highest_counter(db) + (0 if keep_history else ledger.last_counter(db))
             with changing(work, reach):
                 turn = BulkTurn(db, calendar)

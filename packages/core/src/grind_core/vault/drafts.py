@@ -5,8 +5,9 @@ at those first, so the usual code works on them, and needs no lock. The draft th
 place in one short transaction. What was played meanwhile is merged in, as in a sync.
 """
 
+import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from itertools import zip_longest
 
@@ -70,7 +71,8 @@ def _reserving(db: Vault, reach: int) -> Iterator[None]:
     try:
         yield
     finally:
-        db.sql.execute("DELETE FROM local WHERE key = ?", (ledger.RESERVED,))
+        with suppress(sqlite3.OperationalError):  # one that stays only leaves counters unused
+            db.sql.execute("DELETE FROM local WHERE key = ?", (ledger.RESERVED,))
 
 
 @contextmanager

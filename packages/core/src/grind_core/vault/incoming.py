@@ -81,8 +81,11 @@ def quest_names(db: Vault) -> tuple[set[str], set[str]]:
     return {id for (id,) in ids}, {short for (short,) in shorts}
 
 
-def count(db: Vault) -> int:
-    return int(db.sql.execute("SELECT count(*) FROM incoming").fetchone()[0])
+def work_of_copying(db: Vault) -> int:
+    """How many facts it may project. One that the ledger knows can mean a rebuild."""
+    known = "EXISTS (SELECT 1 FROM incoming JOIN facts USING (id))"
+    query = f"SELECT count(*) + iif({known}, (SELECT count(*) FROM facts), 0) FROM incoming"
+    return int(db.sql.execute(query).fetchone()[0])
 
 
 def highest_counter(db: Vault) -> int:
