@@ -33,6 +33,17 @@ from tests.support.pages import Pages
 
 WORDS = ["quest", "habit", "streak", "timer", "ledger", "return", "import", "class", "while"]
 ANSWER_SECONDS = 1.0  # assumed, from the user's message to the end of the model's first call
+EMPTY_SANDBOX = [
+    "bwrap",
+    "--unshare-all",
+    "--ro-bind",
+    "/",
+    "/",
+    "--dev",
+    "/dev",
+    "--proc",
+    "/proc",
+]
 SIZES = {"small": 1, "100 times that": 100, "1,000 times that": 1000}
 
 
@@ -115,7 +126,8 @@ async def sandbox(db, scratch):
         root = tree(scratch, files)
         listing = program(root, "find", "-name", ".env")
         command = caller(gate_in(db, root), "bash", {"command": "true"})
-        later, bare = await compare(command, program(root, "bash", "-c", "true"), rounds=30)
+        shells = (program(root, *words, "bash", "-c", "true") for words in ([], EMPTY_SANDBOX))
+        later, bare, least = await compare(command, *shells, rounds=30)
         runs = [
             (first(root, ANSWER_SECONDS), first(root, 0), await timed(listing)) for _ in "12345"
         ]
@@ -124,6 +136,7 @@ async def sandbox(db, scratch):
         for label, ms in (("a later command", later), (f"the first, {ANSWER_SECONDS} s on", ahead)):
             met = "met" if ms - bare <= 30 else "MISSED"
             print(f"  {label}: +{ms - bare:.1f} ms (at most 30: {met})")
+        print(f"  their floor, bubblewrap hiding nothing: +{least - bare:.1f} ms")
         print(f"  the first, with no model to wait for: +{at_once - bare:.0f} ms")
         print(f"  its floor, `find` listing the tree: {floor:.0f} ms")
 

@@ -32,6 +32,7 @@ _OBSTACLES = {
         "such as read_file(.env)."
     ),
 }
+_SIGNS = {re.compile(sign): why for sign, why in _OBSTACLES.items()}
 
 
 def notes_on(job: Job, ending: Ending, text: str) -> list[str]:
@@ -53,7 +54,7 @@ def notes_on(job: Job, ending: Ending, text: str) -> list[str]:
             "top of the repository with `grind trust folder`.]"
         )
     elif job.sandboxed:
-        notes += [f"[{why}]" for sign, why in _OBSTACLES.items() if re.search(sign, text)]
+        notes += [f"[{why}]" for sign, why in _SIGNS.items() if sign.search(text)]
     if ending.sight:
         notes += _out_of_sight(job, ending.sight, text)
     if ending.still_marked:

@@ -67,8 +67,10 @@ def wrapper(
         if places[path] and not sight.shows(os.path.dirname(path)):
             words += ["--ro-bind", path, path]
         elif not places[path] and os.path.isdir(path) and not os.path.islink(path):
-            words += ["--tmpfs", path]
-            sealed += [path] * (path not in PRIVATE)
+            # Each mount costs time, and the root is empty and read-only already.
+            covers = sight.shows(os.path.dirname(path)) or is_within(path, PRIVATE)
+            words += ["--tmpfs" if covers else "--dir", path]
+            sealed += [path] * (covers and path not in PRIVATE)
     for path, target in sight.links.items():
         if not sight.shows(path) and not is_within(path, _OWN):
             words += ["--symlink", target, path]

@@ -29,7 +29,7 @@ from grind_core.trust.sandbox import mentions, software
 from grind_core.trust.sandbox.git_use import GitUse
 from grind_core.trust.sandbox.sight import Lookout, Sight
 from grind_core.trust.sandbox.survey import Effort, Finding, Survey
-from grind_core.trust.workspace import is_within, real
+from grind_core.trust.workspace import is_there, is_within, real
 
 _FILE_TOOLS = ("read_file", "edit_file", "write_file")
 _CHOOSING = threading.Lock()
@@ -90,7 +90,7 @@ def lay_out(policy: Policy, protections: Protections, git: GitUse, command: str 
     code = [*protections.read_only, *(path for kind, path in inside if kind == "read-only")]
     above = [folder for root in roots for folder in Path(root).parents]
     worktrees = [Path(path) for kind, path in inside if kind == "worktree"]
-    for worktree in worktrees + [folder for folder in above if os.path.lexists(folder / ".git")]:
+    for worktree in worktrees + [folder for folder in above if is_there(f"{folder}/.git")]:
         code += worktree_code(worktree)
         _make_missing(map(resolve, hook_folders(worktree)), roots)
     code += [place for kind, path in inside if kind == "git" for place in git_code(Path(path))]
@@ -100,15 +100,17 @@ def lay_out(policy: Policy, protections: Protections, git: GitUse, command: str 
     # A file hidden for its name stays so wherever it moves. A link, or a path in a rule, does not.
     closed += [path for path in by_name if os.path.islink(path) or not _named_as_secret(path)]
     existing = {path for path in map(resolve, [*closed, *by_name]) if os.access(path, os.F_OK)}
-    hidden = sorted(path for path in existing if not workspace.is_relative_to(path))
+    hidden = sorted(path for path in existing if not is_within(str(workspace), [path]))
     frozen = {path for path in map(resolve, code) if os.access(path, os.F_OK)}
     read_only = outermost(
         [path for path in frozen if is_within(path, roots)]
         + [root for root in roots if is_within(root, frozen)]
     )
-    steps = _steps([*code, *closed], protections, roots)
+    # A place that no link leads to, outside the roots, has no step within them.
+    near = [p for p in {*code, *closed} if resolve(p) != p or is_within(p, roots)]
+    steps = _steps(near, protections, roots)
     links = {step: os.readlink(step) for step in steps if os.path.islink(step)}
-    ends = [path for path in map(resolve, [*code, *closed]) if is_within(path, roots)]
+    ends = [path for path in map(resolve, near) if is_within(path, roots)]
     missing = dict.fromkeys(path for path in ends if not os.path.lexists(path))
     pinned = [step for step in steps - links.keys() if os.path.isdir(step)]
     pinned += [str(root) for root in policy.roots if str(root) not in roots and real(root) == root]

@@ -28,6 +28,9 @@ _VARIABLE = re.compile(
     r"(?!XDG_|DIRENV_|GOPATH$|(CD|MAN|INFO)?PATH$).*(_HOME|ROOT|PREFIX|DIRS?|PATH|FILE|BUNDLE|CERTS"
     r"|CONFIG|CONFIG_GLOBAL|CONSTRAINT|LINKS)"
 )
+# Without its records, a package manager would say that nothing is installed.
+_PACKAGE_MANAGER = re.compile(r"\b(apt|dpkg|rpm|dnf|pacman)\b")
+_PACKAGE_RECORDS = [f"/var/lib/{name}" for name in ("apt", "dpkg", "rpm", "dnf", "pacman")]
 _UPWARD = re.compile(r"(?<![\w./])(?:\.\./)+\w[\w./+@-]*")
 _ROOTED = re.compile(r"(?<![\w./~])~?/[\w.][\w./+@-]*")
 _WILD = re.compile(r"(^|/)[^/]*[*?\[].*", re.DOTALL)
@@ -40,6 +43,7 @@ def in_command(command: str, workspace: Path) -> Iterator[str]:
         name = _WILD.sub(r"\1", word.value or "") if word.is_pattern else word.value or ""
         yield from (os.path.join(folder, name) for folder in folders if folder)
     yield from in_text(command, workspace)
+    yield from _PACKAGE_RECORDS if _PACKAGE_MANAGER.search(command) else ()
 
 
 def in_text(text: str, folder: Path) -> Iterator[str]:

@@ -158,15 +158,14 @@ def _follow(
     tripwires: list[str],
 ) -> bool:
     """Pass output on until the command exits, whoever still holds its pipe. False if stopped."""
-    deadline, is_open = time.monotonic() + job.seconds, True
+    deadline, is_open, pause = time.monotonic() + job.seconds, True, 0.00005
     while process.poll() is None:
         if job.stop.is_set() or time.monotonic() > deadline or any(map(is_there, tripwires)):
             return False
         if is_open:
             is_open = _relay(process, _POLL_SECONDS, on_output) != b""
-        else:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_POLL_SECONDS)
+        else:  # it is nearly always about to exit
+            time.sleep(pause := min(2 * pause, _POLL_SECONDS))
     return True
 
 

@@ -104,9 +104,9 @@ class Lookout:
 
     def _public(self, paths: Iterable[str]) -> list[str]:
         """A command chooses these, so they give no way into the system's own /tmp and the like."""
-        there = [path for path in dict.fromkeys(paths) if _is_there(path)]
-        both = [form for path in there for form in (path, self.protections.resolve(path))]
-        wanted = [*there, *map(software.installation_of, both)]
+        there = set(filter(_is_there, set(paths)))
+        both = there.union(map(self.protections.resolve, there))
+        wanted = there.union(map(software.installation_of, both))
         return self._new(path for path in wanted if not is_private(self.protections.resolve(path)))
 
     def _new(self, paths: Iterable[str]) -> list[str]:

@@ -15,8 +15,7 @@ from grind_core.trust.workspace import is_there, is_too_wide, is_within
 SYSTEM = tuple(
     """
     /usr /bin /sbin /lib /lib32 /lib64 /libx32 /sys /nix /gnu /snap /run/current-system
-    /home/linuxbrew /var/cache /var/lib/dpkg /var/lib/apt /var/lib/rpm /var/lib/pacman
-    /var/lib/gems /var/lib/texmf /var/lib/snapd/snap /var/lib/ca-certificates
+    /home/linuxbrew /var/lib/gems /var/lib/texmf /var/lib/snapd/snap /var/lib/ca-certificates
     """.split()
 )
 _IN_HOME = """
