@@ -24,7 +24,6 @@ from typing import NamedTuple
 from measuring import GRIND, SIZES, compile_sources, home_with, interleaved, run_once, verdict
 
 from grind_core.exchange.files import LARGEST_FILE, LARGEST_OWN_FILE
-from grind_core.vault import open_vault
 from grind_core.vault.connection import BUSY_SECONDS
 from grind_core.vault.projection import TABLES
 
@@ -137,7 +136,7 @@ def timed(home, *args, status=0):
 
 def new_home(scratch):
     home = Path(tempfile.mkdtemp(dir=scratch))
-    open_vault(home / "vault.db").close()
+    run_once([*GRIND, "status"], home)
     return home
 
 
