@@ -41,12 +41,13 @@ async def ask_approval(chat: "ChatPage", request: ApprovalRequest) -> Answer:
     """For a call in the companion's turn."""
     app = chat.app
     app.bell()
-    if app.page is not chat:
+    if is_away := app.page is not chat:
         app.notify("F1 goes to the chat.", title="Waiting for your approval", timeout=600)
     while app.screen is not chat or chat.editor.text:
         chat.activity.now("Waiting to ask you. Send or clear your message")
         await asyncio.sleep(0.1)
-    app.dismiss_notices()
+    if is_away:
+        app.dismiss_notices()
     chat.activity.now("Waiting for your approval")
     try:
         answer = await _answer_to(app, Approval(request, covers=chat.make_room))

@@ -97,7 +97,8 @@ class EditCard(Card):
 def card_for(result: ToolReturned) -> Card | None:
     match None if result.is_error else result.details:
         case {"change": int(change), "path": str(path), "created": bool(created)}:
-            return EditCard(change, path, created)
+            is_edit = result.name in ("write_file", "edit_file")
+            return EditCard(change, path, created) if is_edit else None
         case {"batch": _}:
             with suppress(ValidationError):  # some other tool's details
                 return ReceiptCard(receipt_reader().validate_python(result.details))
