@@ -85,6 +85,69 @@ async def test_toolchains_and_dependencies_outside_the_workspace_work(run, proje
     assert (output.count("plain"), "planted" in output) == (len(parts), False), output
 
 
+async def test_settings_in_the_folders_above_still_apply(run):
+    plant(
+        "work/.python-version", "work/.cargo/config.toml", "work/node_modules/x/i.js", text="up\n"
+    )
+    plant("work/.env", "work/.cargo/.env", "work/diary.txt")
+    (Path.home() / "work/team/app").mkdir(parents=True)
+    sibling = plant("work/packages/b/i.js", text="up\n").parent
+    (Path.home() / "work/node_modules/b").symlink_to(sibling)
+    walk_up = 'up=$(dirname "$(dirname "$PWD")"); grep -rsh -e up -e planted "$up"; :'
+    assert await run(walk_up, Path.home() / "work/team/app") == "up\nup\nup\nup"
+
+
+async def test_environments_bring_their_editable_installs(run):
+    home = Path.home()
+    plant("lib/a.py", text="plain")
+    plant("app/src/main.py", "envs/app/bin/activate", text="")
+    for environment in ("app/.venv", "envs/app"):
+        plant(f"{environment}/lib/python3.11/site-packages/a.pth", text=f"{home}/lib")
+    read = 'cat "$(printenv HOME)"/l?b/a.py'
+    assert await run(read, home / "app/src") == "plain"
+    assert "plain" not in await run(read)
+    assert await run(f". ~/envs/app/bin/activate; {read}") == "plain"
+
+
+async def test_wrappers_and_makefiles_reach_what_they_name(run, project, monkeypatch):
+    home = Path.home()
+    plant("apps/tool/run", text="#!/bin/sh\necho plain").chmod(0o755)
+    plant(".local/bin/tool", text='#!/bin/sh\nexec "$HOME/apps/tool/run"').chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:{os.environ['PATH']}")
+    assert await run("tool") == "plain"
+    plant("common/x.h", text="header")
+    (project / "Makefile").write_text("all:\n\tcc -I../common main.c\n")
+    assert await run('cat "$(printenv HOME)"/c?mmon/x.h') == "header"
+
+
+async def test_git_finds_its_worktrees_borrowed_objects_remotes_and_hooks(run):
+    home = Path.home()
+    plant(".gitconfig", text="[user]\nname = Me\nemail = me@example.com\n")
+    origin, app = plant("origin/a").parent, home / "app"
+    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "First"]):
+        git(origin, *words)
+    git(home, "clone", "-q", "--shared", str(origin), str(app))
+    git(app, "worktree", "add", "-q", str(home / "linked"))
+    plant("checks/lint", text="#!/bin/sh\necho linted").chmod(0o755)
+    plant("app/.git/hooks/pre-commit", text=f"#!/bin/sh\n{home}/checks/lint").chmod(0o755)
+    assert await run("git worktree prune --dry-run -v && git fetch -q", app) == "(no output)"
+    commit = "git commit -q --allow-empty -m Next"
+    assert await run(f"{commit} && git log --format=%s", app) == "linted\nNext\nFirst"
+
+
+async def test_an_index_password_is_a_credential(run):
+    settings = plant(".config/pip/pip.conf", text="index-url = https://index.example/simple")
+    assert "index.example" in await run("cat ~/.config/pip/pip.conf")
+    settings.write_text("index-url = https://me:planted@index.example/simple")
+    assert "planted" not in await run("cat ~/.config/pip/pip.conf; grep -rs planted ~/.config")
+
+
+async def test_a_failure_is_blamed_on_its_real_cause(run):
+    plant("Downloads/a")
+    assert "network" not in await run("echo ModuleNotFoundError; exit 1")
+    assert "write only to the workspace" in await run("echo hi > ~/Downloads/new.txt")
+
+
 async def test_a_command_cannot_pass_a_folder_off_as_a_toolchain(run, project, monkeypatch):
     plant("code/lib/deep/.env", "code/bin/tool")
     monkeypatch.setenv("VIRTUAL_ENV", f"{project}/.venv")

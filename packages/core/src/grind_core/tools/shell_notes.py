@@ -11,14 +11,15 @@ from grind_core.trust.sandbox.sight import Sight, is_private
 from grind_core.trust.workspace import is_within
 
 _NO_NETWORK = re.compile(
-    r"resolve host|name resolution|network is unreachable|ENOTFOUND|EAI_AGAIN|dns error", re.I
+    r"resolve host|name resolution|network is unreachable|\bENOTFOUND|EAI_AGAIN|dns error", re.I
 )
 _MISSING = re.compile(r"no such file|not (be )?found|not exist|(not|n't|to) (find|open|read)", re.I)
+_READ_ONLY = (
+    "The sandbox lets a command write only to the workspace and /tmp. The user can add a folder "
+    "with `grind trust folder`."
+)
 _OBSTACLES = {
-    "Read-only file system": (
-        "The sandbox lets a command write only to the workspace and /tmp. The user can add a "
-        "folder with `grind trust folder`."
-    ),
+    "Read-only file system": _READ_ONLY,
     "could not write config file": (
         "Git's settings are read-only in the sandbox. If that change matters, use outside_sandbox."
     ),
@@ -75,14 +76,17 @@ def _out_of_sight(job: Job, sight: Sight, text: str) -> Iterator[str]:
             f"to see it: {', '.join(large[:10])}]"
         )
     complaints = "\n".join(line for line in text.splitlines() if _MISSING.search(line))
-    named = (os.path.realpath(p) for p in mentions.in_text(complaints, job.policy.roots[0]))
-    unseen = [
+    named = map(os.path.realpath, mentions.in_text(complaints, job.policy.roots[0]))
+    beyond = [
         path
         for path in dict.fromkeys(named)
-        if os.path.exists(path) and not sight.shows(path) and not is_within(path, large)
+        if not sight.shows(path) and not is_within(path, large)
         and not is_private(path) and not job.protections.why_unreadable(path)
     ]  # fmt: skip
-    if unseen:
+    new = (path for path in beyond if not os.path.exists(path))
+    if ">" in job.command and any(os.path.isdir(os.path.dirname(path)) for path in new):
+        yield f"[{_READ_ONLY}]"
+    if unseen := list(filter(os.path.exists, beyond)):
         yield (
             "[Outside the workspace, a command sees only software and the paths it names. Put "
             f"`: {shlex.join(unseen[:5])};` in front, or name a folder above.]"

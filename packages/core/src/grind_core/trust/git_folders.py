@@ -84,10 +84,14 @@ def hook_folders(worktree: Path) -> Iterator[str]:
 
 
 def users_git_files(worktree: Path) -> Iterator[str]:
-    """What the user's own settings name, such as a list of files to ignore."""
     for config in _users_configs():
-        for key, to in _pointers(config, worktree):
-            yield from (str(to), *(links_in(to) if key == "hookspath" else ()))
+        yield from files_named_by(config, worktree)
+
+
+def files_named_by(config: Path, worktree: Path) -> Iterator[str]:
+    """Such as more settings, or a list of files to ignore."""
+    for key, to in _pointers(config, worktree):
+        yield from (str(to), *(links_in(to) if key == "hookspath" else ()))
 
 
 def links_in(folder: Path | str) -> Iterator[str]:

@@ -58,6 +58,9 @@ CONFIG_CREDENTIALS = [
     "chromium",
     "BraveSoftware",
 ]
+# Settings that commands need, and that count as credentials only if an index's address holds one.
+HOME_INDEXES = [".pip/pip.conf", ".condarc", ".gemrc", ".bundle/config"]
+CONFIG_INDEXES = ["pip/pip.conf", "uv/uv.toml"]
 CREDENTIAL_VARIABLES = [
     "AWS_SHARED_CREDENTIALS_FILE",
     "GOOGLE_APPLICATION_CREDENTIALS",

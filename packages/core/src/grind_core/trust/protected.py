@@ -16,7 +16,7 @@ import platformdirs
 from grind_core.errors import GrindError
 from grind_core.home import config_dir, data_dir
 from grind_core.trust import places
-from grind_core.trust.git_folders import CONTROLS, links_in, worktree_code
+from grind_core.trust.git_folders import CONTROLS, links_in, small_text, worktree_code
 from grind_core.trust.needs import FileNeed
 from grind_core.trust.places import is_env_file, is_key_file
 from grind_core.trust.workspace import is_there, is_within, real
@@ -25,6 +25,7 @@ OWN_DATA = "part of Grind's own data and settings, closed to tools"
 CREDENTIALS = "in a credential store, closed to tools"
 SYSTEM = "a device or a view of running processes, closed to tools"
 RUNS_LATER = "able to run code outside the sandbox, and so read-only"
+_PASSWORD_IN_URL = re.compile(r"https?://[^/\s@]+@")
 
 
 def sandbox_folders() -> Path:
@@ -82,6 +83,8 @@ class Protections:
         own += [platformdirs.user_data_dir("grind"), platformdirs.user_config_dir("grind")]
         own += [f"{self.vault}{suffix}" for suffix in ("", "-wal", "-shm")]
         stores = _in_home(places.HOME_CREDENTIALS, places.CONFIG_CREDENTIALS)
+        indexes = _in_home(places.HOME_INDEXES, places.CONFIG_INDEXES)
+        stores += (path for path in indexes if _PASSWORD_IN_URL.search(small_text(path)))
         named = (os.environ.get(name, "").split(os.pathsep) for name in places.CREDENTIAL_VARIABLES)
         stores += [p.rstrip("/") for some in named for p in some if re.match("/(?!dev/).", p)]
         found = dict.fromkeys([*stores, *places.SYSTEM_CREDENTIALS], CREDENTIALS)

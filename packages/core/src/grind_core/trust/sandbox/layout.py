@@ -143,12 +143,14 @@ def _look_out(
 ) -> Lookout:
     lookout = Lookout(roots, _survey_for(policy), protections)
     # Git would take the unseen part of a checkout for deleted.
-    lookout.require(str(at) for root in policy.roots for at in repository_around(root) or ())
+    repositories = list(filter(None, map(repository_around, policy.roots)))
+    lookout.require(str(folder) for repository in repositories for folder in repository)
     lookout.add_software()
     lookout.require(["/etc", "/etc/resolv.conf"])
-    links = [path for kind, path in inside + lookout.findings if kind == "link"]
     wanted = [path for root in policy.roots for path in mentions.by_project(root)]
-    lookout.expect([*wanted, *mentions.by_user(_file_rules(policy), policy.roots[0]), *links])
+    wanted += [path for one in repositories for path in mentions.by_repository(*one)]
+    lookout.expect([*wanted, *mentions.by_user(_file_rules(policy), policy.roots[0])])
+    lookout.expect(path for kind, path in inside + lookout.findings if kind == "link")
     return lookout
 
 
