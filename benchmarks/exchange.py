@@ -205,20 +205,21 @@ def moving(scratch, scale):
     """Each command's cost on one history, and the sizes of its export and its sync file."""
     first, second, third = home_with(scale, scratch / "first"), new_home(scratch), new_home(scratch)
     folder, export = scratch / "shared", scratch / "all.json"
-    runs = {"export": timed(first, "export", export)}
-    size = export.stat().st_size
-    runs["first sync, sending"] = timed(first, "sync", folder)
-    with ThreadPoolExecutor(1) as beside:  # two homes at a time, or this would take too long
-        receiving = beside.submit(timed, third, "sync", folder)
-        importing = beside.submit(timed, second, "import", export)
-        runs["backup"] = timed(first, "backup")
-        runs["doctor"] = timed(first, "doctor")
-        runs["restore"] = timed(first, "restore", "latest")
-        runs["sync after the restore"] = timed(first, "sync")
-    runs["first sync, receiving"] = receiving.result()
-    runs["import of that export"] = importing.result()
+
+    def leave_and_come_back():
+        runs = {"export": timed(first, "export", export), "backup": timed(first, "backup")}
+        runs["import of that export"] = timed(second, "import", export)
+        [backup] = (first / "backups").glob("*-manual.db")
+        return runs | {"restore": timed(second, "restore", backup)}
+
+    with ThreadPoolExecutor(1) as lane:  # two commands at a time, or this would take too long
+        beside = lane.submit(leave_and_come_back)
+        runs = {"first sync, sending": timed(first, "sync", folder)}
+        runs["first sync, receiving"] = timed(third, "sync", folder)
+        runs = {"doctor": timed(first, "doctor")} | runs
+    runs, size = beside.result() | runs, export.stat().st_size
     if scale == 1:
-        floor = beside_the_floor(runs["import of that export"], second, scratch)
+        floor = beside_the_floor(runs["import of that export"], third, scratch)
         print(f"Importing an export of ten years takes {floor}")
     runs["sync, nothing new"] = timed(first, "sync")
     timed(third, "log", "Ran")

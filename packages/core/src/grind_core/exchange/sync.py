@@ -41,8 +41,8 @@ def sync(db: Vault, folder: Path | None = None, calendar: Calendar | None = None
         # Everything up to the marks was exchanged last time, if both sides still start that way.
         is_known = ledger.bookmark(db, mark[0]) == mark and shared.skip(marks.get("files"))
         incoming.add(db, shared.read())
+        unsent = f"rowid > ? AND rowid NOT BETWEEN ? AND ? AND {incoming.set_aside_known(db)}"
         work, reach = merging.work_of_merge(db), incoming.highest_counter(db)
-        unsent = f"rowid > ? AND rowid NOT BETWEEN ? AND ? AND {incoming.lacking(db)}"
         with drafts.changing(db, today, week_start, work=work, reach=reach):
             before, edits = entries.player_counts(db)["xp"], incoming.unknown(db, EDITS)
             last_own = merging.merge(db, today, week_start)

@@ -16,7 +16,7 @@ from grind_core.vault import incoming, ledger, merging, projection
 from grind_core.vault.connection import Vault
 from grind_core.vault.records import rehearsing
 
-MOST_IN_PLACE = 20_000  # facts. About a second's work
+MOST_IN_PLACE = 20_000  # facts. A second or two of work
 SHARE_IN_PLACE = 0.1  # of the ledger. Recording that many facts takes as long as copying it all
 _GAME = ("facts", *projection.TABLES)
 # What the projections say, in a form that a rebuild must reproduce.

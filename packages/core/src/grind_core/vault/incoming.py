@@ -44,7 +44,8 @@ def receiving(db: Vault) -> Iterator[None]:
     try:
         yield
     finally:
-        db.sql.execute("DROP TABLE IF EXISTS incoming")
+        for table in ("incoming", "known"):
+            db.sql.execute(f"DROP TABLE IF EXISTS temp.{table}")
 
 
 def make_room(db: Vault, size: int = 0) -> None:
@@ -117,13 +118,18 @@ def unknown(db: Vault, kinds: Sequence[str]) -> dict[str, str]:
     return dict(db.sql.execute(query, kinds))
 
 
-def lacking(db: Vault) -> str:
-    """SQL for the ledger's facts that did not come in, in the version that it holds."""
-    db.sql.execute("CREATE INDEX IF NOT EXISTS incoming_id ON incoming (id, batch, counter)")
-    return (
-        "NOT EXISTS (SELECT 1 FROM incoming"
-        " WHERE id = facts.id AND batch = facts.batch AND counter = facts.counter)"
-    )
+def set_aside_known(db: Vault) -> str:
+    """Leave only what the ledger lacks. Returns SQL for its facts that were not among the rest."""
+    version = "id = {1}.id AND batch = {1}.batch AND counter = {1}.counter"
+    same = f"EXISTS (SELECT 1 FROM {{0}} WHERE {version})"
+    with aside(db):
+        db.sql.execute(
+            "CREATE TEMP TABLE known AS SELECT rowid AS row, id, batch, counter FROM incoming"
+            f" WHERE {same.format('facts', 'incoming')}"
+        )
+        db.sql.execute("CREATE INDEX known_id ON known (id, batch, counter)")
+        db.sql.execute("DELETE FROM incoming WHERE rowid IN (SELECT row FROM known)")
+    return f"NOT {same.format('known', 'facts')}"
 
 
 def keep_what_to_copy(db: Vault) -> None:
