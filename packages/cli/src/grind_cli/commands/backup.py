@@ -23,7 +23,7 @@ def command(
     from grind_core.vault.backups import contents
 
     days = None if to else days_kept()
-    with still_working("Backing up"), session.vault() as db:
+    with session.vault() as db, still_working("Backing up"):
         path = back_up(db, to)
     holds = contents(path)
     if as_json:

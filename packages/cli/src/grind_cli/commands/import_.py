@@ -47,7 +47,7 @@ def command(
     from grind_core.exchange.importing import import_source
     from grind_core.exchange.sources import Source
 
-    with still_working("Reading") as progress, session.vault() as db:
+    with session.vault() as db, still_working("Reading") as progress:
         if str(file) == "-":
             source = Source(Path("the input"), read_stream(sys.stdin.buffer, "The input"), encoding)
         else:

@@ -21,7 +21,7 @@ def command(
     """Join the game on several machines, through a folder that you already sync."""
     from grind_core.exchange.sync import sync
 
-    with still_working("Syncing"), session.vault() as db:
+    with session.vault() as db, still_working("Syncing"):
         done = sync(db, folder)
     if as_json:
         return print_json(done)

@@ -57,7 +57,7 @@ def days_kept() -> int:
 
 def _start_in_background(vault: Path, now: datetime) -> None:
     # -P keeps the working folder, which may be anyone's, off the import path.
-    command = [sys.executable, "-P", "-m", __name__, str(vault.absolute()), now.isoformat()]
+    command = [sys.executable, "-P", "-m", __name__, str(vault.resolve()), now.isoformat()]
     detached = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
     child = os.posix_spawn(sys.executable, command, os.environ, file_actions=detached, setpgroup=0)
     os.setpriority(os.PRIO_PROCESS, child, 10)
