@@ -93,6 +93,14 @@ async def test_a_locked_server_is_not_even_started(talk, project):
     assert "not available" in notices(await talk("Hello")) and (project / "started").exists()
 
 
+async def test_servers_that_run_out_of_time_as_they_start_are_given_up(talk):
+    silent = {"command": "sh", "args": ["-c", "cat > /dev/null"]}
+    talk.settings["mcp_servers"] = {f"s{n}": silent | {"seconds": 2**n / 2000} for n in range(8)}
+    talk.settings["mcp_wait_seconds"] = 20
+    talk.trust(4)
+    assert notices(await talk("Go")).count("no answer in") == 8
+
+
 async def test_dead_servers_cost_a_notice_each_and_once(talk):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -9,7 +9,7 @@ import shlex
 import shutil
 import tempfile
 import time
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from contextvars import Context
 from importlib import import_module
 from pathlib import Path
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from mcp import Client
     from mcp.types import CallToolResult
 
+CLOSING_SECONDS = 10
 MOST_TOOLS, MOST_PAGES = 2000, 200
 _links: dict[tuple[asyncio.AbstractEventLoop, str], "Link"] = {}
 
@@ -106,7 +107,7 @@ class Link:
         self._closing.set()
         if not self.settled.is_set():
             self._task.cancel()
-        await asyncio.wait([self._task])
+        await asyncio.wait([self._task], timeout=CLOSING_SECONDS)
 
     async def _hold(self) -> None:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -126,12 +127,12 @@ class Link:
         from mcp.types import Implementation
 
         logging.getLogger("mcp").addHandler(_QUIET)
-        async with (
-            asyncio.timeout(self.server.settings.seconds) as limit,
-            AsyncExitStack() as stack,
-        ):
+        async with asyncio.timeout(None) as limit, AsyncExitStack() as stack:
+            # asyncio can hang if it is cancelled while it starts a process, so that comes first.
+            transport = await _transport(self.server, stack, log)
+            limit.reschedule(asyncio.get_running_loop().time() + self.server.settings.seconds)
             client = Client(
-                await _transport(self.server, stack, log),
+                transport,
                 client_info=Implementation(name="grind", version="1"),
                 message_handler=self._hear,
                 validate_tool_results=False,
@@ -212,9 +213,8 @@ async def _transport(server: Server, stack: AsyncExitStack, log: Any) -> Any:
         written = shlex.split(settings.command) if is_line else [settings.command, *settings.args]
         program, *args = map(around.word, written)
         env, cwd = around.environment(settings.env), around.folder(settings.cwd)
-        return stdio_client(
-            StdioServerParameters(command=program, args=args, env=env, cwd=cwd), log
-        )
+        process = StdioServerParameters(command=program, args=args, env=env, cwd=cwd)
+        return nullcontext(await stack.enter_async_context(stdio_client(process, log)))
     url, headers = around.fill(settings.url), around.fill_values(settings.headers)
     if settings.type == "sse":
         return sse_client(url, headers, timeout=30, sse_read_timeout=86_400)

@@ -159,12 +159,13 @@ class _Search:
         # Unlike --glob, a type narrows the search without overriding .gitignore.
         if re.fullmatch(r"[\w*?.-]+", last := self.names.rpartition("/")[2]) and "**" not in last:
             options = [f"--type-add=wanted:{last}", "--type=wanted", *options]
-        process = await asyncio.create_subprocess_exec(
+        starting = asyncio.create_subprocess_exec(
             *program, *_RIPGREP, "--glob=!*\n*", *options,
             "./" if self.target == self.folder else f"./{self.target.name}",
             cwd=self.folder, stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.PIPE,
         )  # fmt: skip
+        process = await asyncio.shield(starting)  # cancelled in here, asyncio can hang
         assert process.stdout and process.stderr
 
         def stop(timed_out: bool = False) -> None:
