@@ -14,14 +14,21 @@ import sys
 import tempfile
 import time
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, timedelta
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import GRIND, SIZES, compile_sources, home_with, interleaved, run_once, verdict
+from measuring import (
+    GRIND,
+    LAUNCHER,
+    SIZES,
+    compile_sources,
+    home_with,
+    interleaved,
+    run_once,
+    verdict,
+)
 
 from grind_core.exchange.files import LARGEST_FILE, LARGEST_OWN_FILE
 from grind_core.vault.connection import BUSY_SECONDS
@@ -96,14 +103,20 @@ TEXTS = {
 }
 
 
-# A child's peak memory starts at its parent's, so a bare interpreter starts the command.
-LAUNCHER = """
-import os, sys
-quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
-_, status, used = os.wait4(child, 0)
-print(os.waitstatus_to_exitcode(status), used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
-"""
+# The floor of backup, restore and doctor. Comparing an index with its table grows as n log n.
+COPY_AND_CHECK = [
+    sys.executable,
+    "-c",
+    """
+import os, sqlite3, tempfile
+with tempfile.NamedTemporaryFile() as file:
+    copy = sqlite3.connect(file.name)
+    sqlite3.connect(os.environ["GRIND_HOME"] + "/vault.db").backup(copy)
+    copy.execute("PRAGMA journal_mode = DELETE")
+    copy.execute("PRAGMA cache_size = -200000")
+    assert copy.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+""",
+]
 
 
 class Run(NamedTuple):
@@ -116,7 +129,11 @@ class Run(NamedTuple):
 
 
 def timed(home, *args, status=0):
-    command = [sys.executable, "-S", "-c", LAUNCHER, *GRIND, *map(str, args)]
+    return timed_command(home, [*GRIND, *map(str, args)], status)
+
+
+def timed_command(home, words, status=0):
+    command = [sys.executable, "-S", "-c", LAUNCHER, *words]
     environment = os.environ | {"GRIND_HOME": str(home), "TZ": "UTC", "GRIND_MODEL": "offline"}
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     longest = 0
@@ -128,9 +145,9 @@ def timed(home, *args, status=0):
                 longest = max(longest, time.monotonic() - began)
             time.sleep(0.05)
         printed, errors = process.communicate()
-    ended, seconds, peak = map(float, printed.split())
+    ended, _, seconds, peak = map(float, printed.split())
     if ended != status:
-        raise SystemExit(f"grind {args} ended with {ended:.0f}: {errors}")
+        raise SystemExit(f"{words} ended with {ended:.0f}: {errors}")
     return Run(seconds, peak, longest)
 
 
@@ -174,9 +191,8 @@ def import_both_sizes(scratch, format):
 
 def imports(scratch, formats):
     print(f"Import of {SMALL:,} and {LARGE:,} records: CPU, peak memory, another writer's wait")
-    with ThreadPoolExecutor(2) as lanes:
-        results = list(lanes.map(partial(import_both_sizes, scratch), formats))
-    for format, (small, large, home) in zip(formats, results, strict=True):
+    for format in formats:
+        small, large, home = import_both_sizes(scratch, format)
         print(f"  {format:<12}{small} {large}  {verdict(large.seconds / small.seconds, 12)}")
         if format == formats[0]:
             print(f"{'':14}{beside_the_floor(large, home, scratch)}")
@@ -205,19 +221,15 @@ def moving(scratch, scale):
     """Each command's cost on one history, and the sizes of its export and its sync file."""
     first, second, third = home_with(scale, scratch / "first"), new_home(scratch), new_home(scratch)
     folder, export = scratch / "shared", scratch / "all.json"
-
-    def leave_and_come_back():
-        runs = {"export": timed(first, "export", export), "backup": timed(first, "backup")}
-        runs["import of that export"] = timed(second, "import", export)
-        [backup] = (first / "backups").glob("*-manual.db")
-        return runs | {"restore": timed(second, "restore", backup)}
-
-    with ThreadPoolExecutor(1) as lane:  # two commands at a time, or this would take too long
-        beside = lane.submit(leave_and_come_back)
-        runs = {"first sync, sending": timed(first, "sync", folder)}
-        runs["first sync, receiving"] = timed(third, "sync", folder)
-        runs = {"doctor": timed(first, "doctor")} | runs
-    runs, size = beside.result() | runs, export.stat().st_size
+    runs = {"SQLite's copy and check": timed_command(first, COPY_AND_CHECK)}
+    runs["doctor"] = timed(first, "doctor")
+    runs["export"] = timed(first, "export", export)
+    runs["import of that export"] = timed(second, "import", export)
+    runs["backup"] = timed(first, "backup")
+    runs["restore"] = timed(second, "restore", *(first / "backups").glob("*-manual.db"))
+    runs["first sync, sending"] = timed(first, "sync", folder)
+    runs["first sync, receiving"] = timed(third, "sync", folder)
+    size = export.stat().st_size
     if scale == 1:
         floor = beside_the_floor(runs["import of that export"], third, scratch)
         print(f"Importing an export of ten years takes {floor}")

@@ -24,7 +24,8 @@ import os, sys, time
 quiet, began = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)], time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, used = os.wait4(child, 0)
-print(status, 1000 * (time.perf_counter() - began), used.ru_maxrss)
+ms, cpu = 1000 * (time.perf_counter() - began), used.ru_utime + used.ru_stime
+print(os.waitstatus_to_exitcode(status), ms, cpu, used.ru_maxrss / 1024)
 """
 
 
@@ -70,10 +71,10 @@ def run_once(command, home=None):
             env=os.environ | places | {"GRIND_HOME": "", "TZ": "UTC"},
             stdin=subprocess.DEVNULL,
         )
-    status, ms, peak_kb = map(float, printed.split())
+    status, ms, _, peak_mb = map(float, printed.split())
     if status:
         raise SystemExit(f"{command} failed")
-    return Cost(ms, peak_kb / 1024)
+    return Cost(ms, peak_mb)
 
 
 def interleaved(jobs, rounds):

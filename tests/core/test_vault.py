@@ -1,5 +1,6 @@
 import sqlite3
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -42,3 +43,12 @@ def test_a_damaged_vault_is_left_alone(vault_file):
     with pytest.raises(GrindError, match="damaged"):
         open_vault()
     assert vault_file.read_bytes() == b"not a database" * 100
+
+
+def test_threads_may_make_vaults_at_once(tmp_path):
+    def make(number):
+        with open_vault(tmp_path / str(number) / "vault.db") as db:
+            return db.sql.execute("SELECT count(*) FROM quests").fetchone()[0]
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(make, range(4))) == [0] * 4

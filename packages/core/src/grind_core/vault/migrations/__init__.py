@@ -5,6 +5,7 @@ The vault's `user_version` is the last step applied. A released step is never ed
 
 import os
 import sqlite3
+import threading
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from grind_core.vault.connection import Vault
 
 APPLICATION_ID = int.from_bytes(b"Grnd")
+_ONE_AT_A_TIME = threading.Lock()  # Alembic's `op` is global
 
 
 def steps() -> dict[int, str]:
@@ -59,6 +61,7 @@ def _migrate(db: "Vault") -> None:
             backups.take(db.path, "before-upgrade", db.now())
         db.sql.execute("PRAGMA journal_mode = WAL")
         with (
+            _ONE_AT_A_TIME,
             engine.connect() as connection,
             db.write() as sql,
             Operations.context(MigrationContext.configure(connection)),
