@@ -76,6 +76,38 @@ def test_an_import_that_is_stopped_leaves_nothing(db, other):
     assert bring(db).added == 2 and titles(other) == ["File taxes", "Read", "Walk"]
 
 
+def test_an_import_gives_way_to_an_undo_of_what_it_builds_on(db, other):
+    def take_back():
+        with begin(other) as turn:
+            undo(turn)
+
+    add(db, "Read daily")
+    with pytest.raises(GrindError, match="Run it again"):
+        bring(db, take_back)
+    assert (titles(db), xp(db)) == ([], 0)
+    assert bring(db, lambda: (add(other, "Oops"), take_back())).xp == xp(db) == 60
+
+
+def test_one_file_imported_twice_at_once_is_recorded_once(db, other):
+    with pytest.raises(GrindError, match="Run it again"):
+        bring(db, lambda: bring(other))
+    assert len({fact.batch for fact in ledger.select(db)}) == 1 and bring(db).batch is None
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_ctrl_c_says_whether_the_import_was_kept(grind, db, tmp_path, monkeypatch, is_late):
+    def interrupted(*given, **options):
+        if is_late:
+            import_source(*given, **options)
+        raise KeyboardInterrupt
+
+    (tmp_path / "a.csv").write_bytes(FILE)
+    monkeypatch.setattr("grind_core.exchange.importing.import_source", interrupted)
+    said = grind("import", tmp_path / "a.csv").err
+    assert ("already saved" if is_late else "Nothing was imported") in said
+    assert bool(titles(db)) == is_late
+
+
 def test_a_dry_run_takes_no_lock(db, other):
     assert bring(db, lambda: add(other, "Walk"), dry_run=True).xp == 60
     assert titles(db) == ["Walk"]
@@ -83,7 +115,7 @@ def test_a_dry_run_takes_no_lock(db, other):
 
 def test_a_restore_during_an_import_is_not_overwritten(db, other, empty_vault):
     add(db, "Walk")
-    with pytest.raises(GrindError, match="restored"):
+    with pytest.raises(GrindError, match="changed nothing"):
         bring(db, lambda: sqlite3.connect(empty_vault).backup(other.sql))
     assert titles(db) == []
 

@@ -1,14 +1,17 @@
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from grind_cli import session
-from grind_cli.output import AsJson, paint, print_json, say
+from grind_cli.output import AsJson, paint, print_json, say, warn
 from grind_cli.reports import say_skipped
 from grind_cli.waiting import still_working
 from grind_core.text import counted
+from grind_core.vault import Vault, batches
 
 if TYPE_CHECKING:
     from grind_core.exchange.importing import Imported
@@ -47,7 +50,7 @@ def command(
     from grind_core.exchange.importing import import_source
     from grind_core.exchange.sources import Source
 
-    with session.vault() as db, still_working("Reading") as progress:
+    with session.vault() as db, _saying_how_it_stopped(db), still_working("Reading") as progress:
         if str(file) == "-":
             source = Source(Path("the input"), read_stream(sys.stdin.buffer, "The input"), encoding)
         else:
@@ -65,6 +68,18 @@ def command(
         print_json(result)
     else:
         _show(result)
+
+
+@contextmanager
+def _saying_how_it_stopped(db: Vault) -> Iterator[None]:
+    """Ctrl+C may come just too late."""
+    before = batches.newest_standing(db, ["import"])
+    try:
+        yield
+    except KeyboardInterrupt:
+        is_kept = batches.newest_standing(db, ["import"]) != before
+        warn("The import was already saved." if is_kept else "Stopped. Nothing was imported.")
+        raise
 
 
 def _show(result: "Imported") -> None:

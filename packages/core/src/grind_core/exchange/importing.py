@@ -74,8 +74,10 @@ def import_source(
     haul = Haul(seen.present, order)
 
     def changing(work: int, reach: int) -> AbstractContextManager[None]:
-        week_start = calendar.week_start
-        return drafts.changing(db, seen.today, week_start, work=work, reach=reach, dry_run=dry_run)
+        return drafts.changing(
+            db, seen.today, calendar.week_start,
+            work=work, reach=reach, dry_run=dry_run, is_import=True,
+        )  # fmt: skip
 
     if format == "grind":
         with incoming.receiving(db):

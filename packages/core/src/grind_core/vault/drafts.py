@@ -12,6 +12,7 @@ from datetime import date
 from itertools import zip_longest
 
 from grind_core.errors import GrindError
+from grind_core.game import facts
 from grind_core.vault import incoming, ledger, merging, projection
 from grind_core.vault.connection import Vault
 from grind_core.vault.records import rehearsing
@@ -31,7 +32,14 @@ _SUMMARY = (
 
 @contextmanager
 def changing(
-    db: Vault, today: date, week_start: int, *, work: int, reach: int, dry_run: bool = False
+    db: Vault,
+    today: date,
+    week_start: int,
+    *,
+    work: int,
+    reach: int,
+    dry_run: bool = False,
+    is_import: bool = False,
 ) -> Iterator[None]:
     """All or nothing, for about `work` facts whose counters go no higher than `reach`."""
     incoming.make_room(db, work)
@@ -42,7 +50,7 @@ def changing(
         with _shadowing(db, (*_GAME, "local"), filled=True):
             yield
     else:
-        with _reserving(db, reach), _draft(db, today, week_start):
+        with _reserving(db, reach), _draft(db, today, week_start, is_import):
             yield
 
 
@@ -76,7 +84,7 @@ def _reserving(db: Vault, reach: int) -> Iterator[None]:
 
 
 @contextmanager
-def _draft(db: Vault, today: date, week_start: int) -> Iterator[None]:
+def _draft(db: Vault, today: date, week_start: int, is_import: bool) -> Iterator[None]:
     sql, tables = db.sql, (*_GAME, "local")
     try:
         with incoming.aside(db):
@@ -86,12 +94,13 @@ def _draft(db: Vault, today: date, week_start: int) -> Iterator[None]:
         sql.execute("PRAGMA main.secure_delete = OFF")  # the same facts are written straight back
         with db.write():
             at_start = "SELECT rowid, id, batch FROM main.facts WHERE rowid = ?"
-            if list(sql.execute(at_start, start[:1]).fetchone() or [0]) != start:
-                raise GrindError(
-                    "The vault was restored or merged meanwhile, so nothing was changed. "
-                    "Run this again."
-                )
             meanwhile = f"(SELECT * FROM main.facts WHERE rowid > {start[0]:d})"
+            is_replaced = list(sql.execute(at_start, start[:1]).fetchone() or [0]) != start
+            if is_replaced or (is_import and _unsettles_an_import(db, meanwhile)):
+                raise GrindError(
+                    "An import, a sync, a restore or an undo changed the game while this ran, "
+                    "so this changed nothing. Run it again."
+                )
             merging.merge(db, today, week_start, meanwhile)
             for table in _GAME:  # into an empty table, SQLite copies rows and indexes as they lie
                 sql.execute(f"DELETE FROM main.{table}")
@@ -101,6 +110,15 @@ def _draft(db: Vault, today: date, week_start: int) -> Iterator[None]:
     finally:
         sql.execute("PRAGMA main.secure_delete = ON")
         _drop(db, tables)
+
+
+def _unsettles_an_import(db: Vault, meanwhile: str) -> bool:
+    """An import builds on the quests that it found, and adds what it did not find."""
+    query = (
+        f"SELECT 1 FROM {meanwhile} WHERE actor = 'import'"
+        f" OR (kind = ? AND subject NOT IN (SELECT batch FROM {meanwhile}))"
+    )
+    return bool(db.sql.execute(query, (facts.UNDONE,)).fetchone())
 
 
 @contextmanager
