@@ -24,8 +24,10 @@ from measuring import GRIND, ROOT, compile_sources, verdict
 from peers.command_lines import llm_line, pi_line
 
 from grind_core.agent import archive, run_agent, warm_up
+from grind_core.agent.choice import connect
 from grind_core.agent.conversation import Conversation
 from grind_core.models.messages import AssistantMessage, Text, UserMessage
+from grind_core.models.provider import Request, ToolSpec
 from grind_core.settings import load_settings
 from grind_core.tools.tool import tool
 from grind_core.vault import open_vault
@@ -80,17 +82,28 @@ def conversation_of(db, count):
     return held.id
 
 
+async def bare_requests(model):
+    """The floor of a step: one short request and its stream, with no loop, tool or saving."""
+    provider, began = connect(model, settings_for(model)), time.process_time()
+    tools = [ToolSpec(echo.name, echo.description, echo.schema)]
+    for _ in range(STEPS):
+        reply = await provider.reply(Request("Go.", [UserMessage("loop 1")], tools), lambda *_: 0)
+        assert reply.parts[-1].name == "echo"
+    return 1000 * (time.process_time() - began) / STEPS
+
+
 async def steps(db, options, arrived):
     print(f"CPU per step of a {STEPS}-step tool loop (Grind saves each message; the peers do not)")
     for wire, model in MODELS.items():
         peers = ["pydantic-ai", *["openai-agents"] * (wire != "messages")] if options.peers else []
-        costs = {name: [] for name in ("grind", *peers)}
+        costs = {name: [] for name in ("grind", "floor", *peers)}
         await turn(db, "loop 3", settings_for(model), tools=[echo])
         for _ in range(options.rounds):
             began = time.process_time()
             events = await turn(db, f"loop {STEPS}", settings_for(model), tools=[echo])
             costs["grind"].append(1000 * (time.process_time() - began) / STEPS)
             assert sum(event.type == "tool-result" for event in events) == STEPS
+            costs["floor"].append(await bare_requests(model))
             for peer in peers:
                 line = [
                     options.peers,
@@ -102,6 +115,7 @@ async def steps(db, options, arrived):
                 costs[peer].append(float(subprocess.check_output(line).split()[-1]))
         ours = median(costs["grind"])
         print(f"  {wire:12} {ours:5.2f} ms (at most 5 ms: {'met' if ours <= 5 else 'MISSED'})")
+        print(f"    the request alone, through the SDK {median(costs['floor']):.2f} ms")
         for peer in peers:
             theirs = median(costs[peer])
             print(f"    {peer:14} {theirs:5.1f} ms  {verdict(ours / theirs, 0.33)}")

@@ -157,7 +157,8 @@ async def test_forgetting_removes_the_text_and_breaks_no_conversation(chat, home
 @on_each_wire
 async def test_what_is_forgotten_in_mid_conversation_is_never_sent_again(chat):
     await chat.say(f"Please keep this in mind for me: {SECRET}", remember(SECRET, pin=True))
-    await chat.goes_on()
+    for _ in range(2):
+        await chat.goes_on()
     assert "xylophone" in chat.sent
     memory.forget(chat.db, 1, 14)
     await chat.goes_on()

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import sqlite3
 from itertools import pairwise
 
 import pytest
@@ -38,6 +39,18 @@ async def test_getting_ready_sends_no_message_and_changes_no_request(chat):
     await chat.goes_on()
     after = units(chat.api.requests[-1])
     assert after[: len(before)] == before and len(after) > len(before)
+
+
+async def test_a_restore_between_turns_takes_the_later_messages_away(chat):
+    await chat.say("First")
+    await chat.say("Second")
+    chat.db.sql.backup(backup := sqlite3.connect(":memory:"))
+    await chat.say("Third")
+    await chat.say("Fourth")
+    backup.backup(chat.db.sql)
+    backup.close()
+    await chat.goes_on()
+    assert "Second" in chat.sent and "Third" not in chat.sent
 
 
 @on_each_wire

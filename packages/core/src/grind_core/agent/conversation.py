@@ -42,8 +42,7 @@ class Conversation:
         self.db, self.id = db, id
         self.row = conversations.find(db, id)
         self.recollection = recollection_of(id)
-        stored = conversations.messages_from(db, id, self.row.kept_from)
-        self.messages = self.recollection.read(stored)
+        self.messages = self.recollection.read(db, self.row)
         compaction = conversations.body_of(db, self.row.summary)
         self.summary: str = json.loads(compaction)["summary"] if compaction else ""
         self._epoch = conversations.body_of(db, self.row.epoch)

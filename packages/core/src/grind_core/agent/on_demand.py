@@ -6,6 +6,7 @@ So the tool list, and with it the epoch, stays the same however many come and go
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
@@ -31,6 +32,17 @@ def index(tools: Sequence[Tool]) -> str:
 
 
 def finder(available: Callable[[], Sequence[Tool]]) -> Tool:
+    made = _finder(available)
+    made.schema = _finders_schema()  # each turn makes one, and a schema takes a millisecond
+    return made
+
+
+@cache
+def _finders_schema() -> dict[str, Any]:
+    return _finder(list).schema
+
+
+def _finder(available: Callable[[], Sequence[Tool]]) -> Tool:
     @tool(level=1, changes=False)
     def find_tools(query: str) -> ToolResult:
         """Get the schemas of <more_tools>."""

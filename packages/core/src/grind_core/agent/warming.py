@@ -6,6 +6,7 @@ from grind_core.actions.briefing import briefing
 from grind_core.actions.turn import calendar_of
 from grind_core.agent import choice
 from grind_core.agent.conversation import Conversation
+from grind_core.agent.on_demand import finder
 from grind_core.agent.run import BUILT_IN
 from grind_core.errors import GrindError
 from grind_core.models.messages import UserMessage
@@ -22,7 +23,7 @@ def warm_up(settings: Settings) -> None:
         if isinstance(model, RemoteModel):
             model.endpoint.warm()
             listing(model.endpoint.provider, model.model)
-    for tool in BUILT_IN:
+    for tool in (*BUILT_IN, finder(list)):
         _ = tool.schema
 
 
