@@ -26,9 +26,10 @@ from peers.command_lines import llm_line, pi_line
 from grind_core.agent import archive, run_agent, warm_up
 from grind_core.agent.choice import connect
 from grind_core.agent.conversation import Conversation
-from grind_core.models.messages import AssistantMessage, Text, UserMessage
+from grind_core.models.messages import AssistantMessage, Text, ToolMessage, UserMessage
 from grind_core.models.provider import Request, ToolSpec
 from grind_core.settings import load_settings
+from grind_core.tools.quests import QUEST_TOOLS
 from grind_core.tools.tool import tool
 from grind_core.vault import open_vault
 
@@ -83,12 +84,14 @@ def conversation_of(db, count):
 
 
 async def bare_requests(model):
-    """The floor of a step: one short request and its stream, with no loop, tool or saving."""
+    """The floor of a step: the same requests and streams, with no gate, events or saving."""
     provider, began = connect(model, settings_for(model)), time.process_time()
-    tools = [ToolSpec(echo.name, echo.description, echo.schema)]
-    for _ in range(STEPS):
-        reply = await provider.reply(Request("Go.", [UserMessage("loop 1")], tools), lambda *_: 0)
-        assert reply.parts[-1].name == "echo"
+    tools = [ToolSpec(one.name, one.description, one.schema) for one in (*QUEST_TOOLS, echo)]
+    messages = [UserMessage(f"loop {STEPS}")]
+    for n in range(STEPS):
+        request = Request("Go.", messages, tools, cache_key=str(began))
+        step = AssistantMessage(tuple((await provider.reply(request, lambda *_: 0)).parts))
+        messages = [*messages, step, ToolMessage(step.calls[0].id, "echo", f"The number is {n}.")]
     return 1000 * (time.process_time() - began) / STEPS
 
 
@@ -115,7 +118,7 @@ async def steps(db, options, arrived):
                 costs[peer].append(float(subprocess.check_output(line).split()[-1]))
         ours = median(costs["grind"])
         print(f"  {wire:12} {ours:5.2f} ms (at most 5 ms: {'met' if ours <= 5 else 'MISSED'})")
-        print(f"    the request alone, through the SDK {median(costs['floor']):.2f} ms")
+        print(f"    the requests alone, through the SDK {median(costs['floor']):.2f} ms")
         for peer in peers:
             theirs = median(costs[peer])
             print(f"    {peer:14} {theirs:5.1f} ms  {verdict(ours / theirs, 0.33)}")

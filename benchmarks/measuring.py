@@ -62,15 +62,18 @@ def print_table(costs, rows, columns):
 
 def run_once(command, home=None):
     """Wall time and peak memory of one process, which finds `home` as it would a user's."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "grind").symlink_to(Path(home or folder).absolute())
-        Path(home or folder).mkdir(parents=True, exist_ok=True)
-        places = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), folder)
-        printed = subprocess.check_output(
-            [sys.executable, "-S", "-c", LAUNCHER, *command],
-            env=os.environ | places | {"GRIND_HOME": "", "TZ": "UTC"},
-            stdin=subprocess.DEVNULL,
-        )
+    places = {}
+    if home:
+        user = home / "user"
+        if not user.exists():
+            user.mkdir(parents=True)
+            (user / "grind").symlink_to("..")
+        places = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(user))
+    printed = subprocess.check_output(
+        [sys.executable, "-S", "-c", LAUNCHER, *command],
+        env=os.environ | places | {"GRIND_HOME": "", "TZ": "UTC"},
+        stdin=subprocess.DEVNULL,
+    )
     status, ms, _, peak_mb = map(float, printed.split())
     if status:
         raise SystemExit(f"{command} failed")

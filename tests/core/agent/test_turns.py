@@ -34,7 +34,7 @@ async def test_getting_ready_sends_no_message_and_changes_no_request(chat):
     await chat.say("Add reading", Reply("On it.", "Hm.", [Call("create_quest", {"title": "Read"})]))
     await chat.say("Thanks")
     before, asked = units(chat.api.requests[-1]), len(chat.api.requests)
-    await get_ready(chat.db, load_settings(**chat.settings), chat.id)
+    await get_ready(chat.db, load_settings(**chat.settings), chat.id, chat.workspace)
     assert len(chat.api.requests) == asked
     await chat.goes_on()
     after = units(chat.api.requests[-1])

@@ -70,10 +70,11 @@ class Talk:
         await chat.loaded()
         from grind_core.agent.warming import get_ready
 
-        with suppress(GrindError, sqlite3.DatabaseError):  # the turn will report it
+        with suppress(GrindError, OSError, sqlite3.DatabaseError):  # the turn will report it
             if not self.is_busy:
                 await chat.app.writer.free()  # the provider's answer is saved
-                await get_ready(chat.session.db, chat.session.settings, chat.conversation)
+                session = chat.session
+                await get_ready(session.db, session.settings, chat.conversation, session.workspace)
 
     def _start(self) -> None:
         self._is_stopping = False

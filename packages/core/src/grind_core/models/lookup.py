@@ -25,8 +25,14 @@ _WINDOW_KEYS = (
 
 
 async def list_models(endpoint: Endpoint) -> list[Json]:
-    answer = await endpoint.get("/v1/models" if endpoint.preset.wire == "messages" else "/models")
+    answer = await endpoint.get(_models_path(endpoint))
     return _records(answer.get("data") if isinstance(answer, dict) else answer)
+
+
+async def knock(endpoint: Endpoint, model: str) -> None:
+    """A small request whose answer does not matter: it leaves a connection open."""
+    with suppress(ModelError):
+        await endpoint.get(f"{_models_path(endpoint)}/{quote(model, safe='')}")
 
 
 async def look_up(endpoint: Endpoint, model: str) -> ModelInfo:
@@ -83,6 +89,10 @@ async def _ollama(endpoint: Endpoint, model: str) -> ModelInfo:
         if named and _is_size(loaded.get("context_length")):
             return ModelInfo(loaded["context_length"], good_for_seconds=MINUTES)
     return ModelInfo(OLLAMA_DEFAULT_WINDOW)
+
+
+def _models_path(endpoint: Endpoint) -> str:
+    return "/v1/models" if endpoint.preset.wire == "messages" else "/models"
 
 
 def _records(value: Any) -> list[Json]:

@@ -67,8 +67,9 @@ def pointer_of(finding: Finding) -> Path | None:
 def survey_ahead(policy: Policy, protections: Protections) -> None:
     """The searching that a first command would wait for. It changes nothing on disk."""
     roots, survey = _roots(policy), _survey_for(policy)
-    inside = [finding for root in roots for finding in survey.beyond(root, frozenset(), Effort())]
-    _look_out(policy, protections, roots, inside)
+    for _ in range(2):  # a tree that is found unchanged once is not walked again until it changes
+        inside = [found for root in roots for found in survey.beyond(root, frozenset(), Effort())]
+        _look_out(policy, protections, roots, inside)
 
 
 def lay_out(policy: Policy, protections: Protections, git: GitUse, command: str = "") -> Layout:
