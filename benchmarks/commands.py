@@ -54,7 +54,13 @@ COMMANDS = {
 FIRST_OF_THE_DAY = {
     f"{name} (day's first)": COMMANDS[name] for name in ("prompt", "today", "stats")
 }
-# What that costs `grind prompt` before it reads a single row.
+# What any prompt needs to find the vault and open it, with none of Grind's code.
+LIBRARIES_FLOOR = [
+    sys.executable,
+    "-c",
+    "import gc; gc.disable(); import json, pathlib, platformdirs, sqlite3; gc.freeze()",
+]
+# What the day's first costs `grind prompt` before it reads a single row.
 RULES_FLOOR = [
     sys.executable,
     "-c",
@@ -122,6 +128,7 @@ def main():
             }
 
         floors = {"floor": partial(run_once, TYPER_FLOOR), "rules": partial(run_once, RULES_FLOOR)}
+        floors["libraries"] = partial(run_once, LIBRARIES_FLOOR)
         young = Path(folder) / "young"
         run_once([sys.executable, ROOT / "benchmarks/history.py", young, str(SEED), "1", "91"])
         floors |= {
@@ -144,6 +151,8 @@ def report(costs, sizes):
         for name in ("prompt", "prompt (day's first)"):
             ratio = costs[name, size].ms / costs["status", size].ms
             print(f"{name} / status, {size}: {verdict(ratio, 0.5)}")
+    libraries = costs["libraries"].ms / costs["status", "ten years"].ms
+    print(f"Floor of any prompt, Python and four libraries / status: {libraries:.2f}×")
     rules = costs["rules"].ms / costs["status", "ten years"].ms
     print(f"Floor of the day's first prompt, its imports alone / status: {rules:.2f}×")
     for name, target in AGAINST_EMPTY.items():
