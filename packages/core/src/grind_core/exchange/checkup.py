@@ -87,5 +87,4 @@ def _totals_follow_facts(db: Vault, mend: bool) -> bool:
     if mend and not same:
         with drafts.changing(db, today, week_start, work=ledger.bookmark(db)[0], reach=0):
             projection.rebuild(db, today, week_start)
-            db.set_local("glance", {})
     return same

@@ -119,8 +119,7 @@ def restore(vault: Path, plan: Plan, clock: Clock) -> Restored:
             previous = _set_aside(vault, clock())
             os.replace(draft, vault)
     with open_vault(vault, clock=clock) as db:
-        for about_the_old_ledger in ("glance", "sync_marks"):
-            db.set_local(about_the_old_ledger, {})
+        db.set_local("sync_marks", {})  # they describe the old ledger
         notes = []
         if allowed != _allowances(db):
             notes.append(

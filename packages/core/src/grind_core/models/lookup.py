@@ -32,7 +32,7 @@ async def list_models(endpoint: Endpoint) -> list[Json]:
 async def knock(endpoint: Endpoint, model: str) -> None:
     """A small request whose answer does not matter: it leaves a connection open."""
     with suppress(ModelError):
-        await endpoint.get(f"{_models_path(endpoint)}/{quote(model, safe='')}")
+        await endpoint.get(_card_path(endpoint, model))
 
 
 async def look_up(endpoint: Endpoint, model: str) -> ModelInfo:
@@ -66,7 +66,7 @@ async def _card(endpoint: Endpoint, model: str) -> Json:
         return {}
     if endpoint.preset.wire == "messages":
         with suppress(ModelError):
-            if found := _records([await endpoint.get(f"/v1/models/{quote(model, safe='')}")]):
+            if found := _records([await endpoint.get(_card_path(endpoint, model))]):
                 return found[0]
     with suppress(ModelError):
         cards = await list_models(endpoint)
@@ -93,6 +93,10 @@ async def _ollama(endpoint: Endpoint, model: str) -> ModelInfo:
 
 def _models_path(endpoint: Endpoint) -> str:
     return "/v1/models" if endpoint.preset.wire == "messages" else "/models"
+
+
+def _card_path(endpoint: Endpoint, model: str) -> str:
+    return f"{_models_path(endpoint)}/{quote(model, safe='')}"
 
 
 def _records(value: Any) -> list[Json]:
